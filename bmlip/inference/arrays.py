@@ -1,6 +1,7 @@
 """Small operations on stacks of vectors and matrices."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,9 +35,9 @@ def invert(matrices: Array, is_diagonal: bool = False) -> tuple[Array, Array]:
     A matrix that is not positive definite gives NaN, so that one failed start does not stop the
     others in its stack.
     """
-    variances, identity = diagonal(matrices), np.eye(matrices.shape[-1])
-    if is_diagonal:
-        return identity / variances[..., None], np.log(variances).sum(-1)
+    variances = diagonal(matrices)
+    if is_diagonal or matrices.shape[-1] == 1:
+        return np.eye(matrices.shape[-1]) / variances[..., None], np.log(variances).sum(-1)
     # With a unit diagonal, columns in very different units cost no accuracy.
     units = outer(np.sqrt(variances))
     correlations = matrices / units
@@ -54,10 +55,10 @@ def invert(matrices: Array, is_diagonal: bool = False) -> tuple[Array, Array]:
 def each(function: Callable[..., Array], *records: Record) -> Record:
     """Apply a function to the matching arrays of named tuples, which may be nested."""
     first: Any = records[0]
-    if not isinstance(first, tuple):
+    if isinstance(first, np.ndarray):
         return function(*records)  # type: ignore[return-value]
-    fields = zip(*records, strict=True)  # type: ignore[call-overload]
-    return first._make(each(function, *parts) for parts in fields)  # type: ignore[attr-defined]
+    apply = partial(each, function) if isinstance(first[0], tuple) else function
+    return first._make(map(apply, *records))
 
 
 def take(record: Record, index: Any) -> Record:

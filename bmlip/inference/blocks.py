@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-BLOCK_SIZE = 2**17  # numbers held at once by a thread
+BLOCK_SIZE = 2**19  # numbers held at once by a thread
 MAX_THREADS = 8  # beyond this, threads mostly wait for the interpreter
 
 
@@ -24,7 +24,14 @@ def _blas() -> ThreadpoolController:
 @contextmanager
 def arithmetic() -> Iterator[None]:
     """The setting for a fit: NaN quietly marks a failed start, and BLAS leaves the cores to us."""
-    with np.errstate(all="ignore"), _blas().limit(limits=1):
+    with _quietly(), _blas().limit(limits=1):
+        yield
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with np.errstate(all="ignore"):
+        np.setbufsize(64)  # else NumPy copies short rows into a buffer; errstate restores it
         yield
 
 
@@ -38,13 +45,13 @@ def over_blocks(
     n_blocks = -(-n_points // max(BLOCK_SIZE // width, 256))
     if n_blocks == 1:
         return work(slice(0, n_points))
-    size = -(-n_points // n_blocks)
-    blocks = [slice(first, first + size) for first in range(0, n_points, size)]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    n_threads = min(cores or 1, MAX_THREADS, len(blocks))
+    n_threads = min(cores or 1, MAX_THREADS, n_blocks)
+    edges = np.linspace(0, n_points, n_blocks + -n_blocks % n_threads + 1).astype(int)
+    blocks = list(map(slice, edges, edges[1:]))
 
     def share(thread: int) -> Result:
-        with np.errstate(all="ignore"):  # each thread has a setting of its own
+        with _quietly():  # each thread has a setting of its own
             return reduce(combine, map(work, blocks[thread::n_threads]))
 
     with arithmetic(), ThreadPoolExecutor(n_threads) as threads:

@@ -30,7 +30,7 @@ class Data:
         over_blocks(
             lambda rows: np.subtract(values[rows].T, values[0, :, None], out=columns[:, rows]),
             self.n,
-            self.dim,
+            16 * self.dim,  # a transposition wants smaller blocks
         )
         shift = columns.mean(axis=1)
         columns -= shift[:, None]
@@ -87,7 +87,7 @@ class Data:
     def order(self) -> Array:
         """The rows by their shadow on a fixed oblique line, which ignores how they came."""
         direction = np.random.default_rng(0).uniform(1, 2, self.dim)
-        return np.argsort(direction @ self.points.columns)
+        return np.argsort(direction @ self.points.columns).astype(np.min_scalar_type(self.n))
 
     def evenly(self, size: int) -> Array:
         """About `size` typical points (D, n), in an order that depends on their values alone."""
@@ -95,7 +95,9 @@ class Data:
 
     @cached_property
     def _cumulative_interest(self) -> Array:
-        interest = np.einsum("dn,dn->n", self.points.columns, self.points.columns)[self.order]
+        z = self.points.columns
+        # float32 on the way halves the peak of memory.
+        interest = np.einsum("dn,dn->n", z, z).astype(np.float32)[self.order].astype(float)
         interest += interest.mean()
         return np.cumsum(interest, out=interest)
 

@@ -109,7 +109,7 @@ def fit_em(
     covariance_type : "full", "diag", "spherical" or "tied"
     init : a Mixture from which to run textbook EM. Without one, many starts are tried, and the
         best fit that has not collapsed is returned.
-    n_init : how many starts; by default up to 48, fewer on large problems
+    n_init : how many starts; by default up to 64, fewer on large problems
     max_iter : the most iterations from one start
     tol : stop when an iteration gains less log-likelihood than this for each point; 0 never stops
     rng : the seed of the starts; None for fresh ones

@@ -15,6 +15,7 @@ from .sweep import Points
 
 ROUND = 3  # iterations between comparisons of the starts
 PATIENCE = 60  # a start rests if this many iterations at its pace would not catch the leader
+MARGIN = 0.02  # nats; a smaller lead is not worth chasing
 QUIET_SECONDS = 2  # a fit shorter than this shows no progress bar
 
 
@@ -100,7 +101,8 @@ class Race:
             last = states[-1]
             states.append(self._evaluate(self.method.update(last.statistics, last.parameters)))
         # With tol=0 the caller asked for plain iterations.
-        if n_iterations == ROUND and self.enough > 0:
+        climbing = (states[-1].objective - states[-2].objective > self.enough / 100).any()
+        if n_iterations == ROUND and self.enough > 0 and climbing:
             states[-1] = self._leap(runs, *states[-3:])
         self.log += [(runs, state.parameters, state.objective) for state in states[1:]]
         self.iterations[runs] += n_iterations
@@ -109,15 +111,18 @@ class Race:
         self.alive[runs] = np.isfinite(states[-1].objective)
         put(self.state, runs, states[-1])
 
-    def run(self, searching: bool) -> "Race":
+    def _contenders(self, to_beat: float) -> Array:
+        """Which starts lead, or climb fast enough that they might."""
+        leader = self.state.objective[self.alive].max(initial=to_beat)
+        outlook = self.state.objective + PATIENCE * np.abs(self.pace)
+        return (self.state.objective == leader) | (outlook > leader + MARGIN)
+
+    def run(self, searching: bool, to_beat: float = -np.inf) -> "Race":
         """Iterate to the end. A search also leaps, drops collapsed starts and rests slow ones."""
         with tqdm(desc="Fitting", unit=" iterations", delay=QUIET_SECONDS, leave=False) as bar:
             while True:
                 active = self.alive & (self.gain >= self.enough) & (self.iterations < self.max_iter)
-                if searching and active.any():
-                    leader = self.state.objective[self.alive].max()
-                    active &= self.state.objective + PATIENCE * np.abs(self.pace) >= leader
-                runs = np.flatnonzero(active)
+                runs = np.flatnonzero(active & self._contenders(to_beat) if searching else active)
                 if not len(runs):
                     return self
                 n = min(ROUND if searching else 1, self.max_iter - self.iterations[runs].max())

@@ -67,7 +67,7 @@ class Features:
 
     def pay_off(self, n_components: int) -> bool:
         """Whether enough components share the features to repay building them."""
-        return self.is_diagonal or self.dim < 12 * n_components
+        return self.is_diagonal or self.dim < 6 * n_components
 
     def coefficients(self, quadratic: Quadratic) -> Array:
         """The matrix (S·K, F) that turns features into scores."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from .arrays import Seed, each, take
 from .collapse import FitWarning, far_outliers
-from .iterate import Method, Race, Run
+from .iterate import MARGIN, Method, Race, Run
 from .quadratic import Quadratic
 from .starts import first_guesses, rearranged
 from .statistics import Statistics
@@ -18,7 +18,7 @@ from .tables import whole_number
 
 MAX_ITER, TOL = 5000, 1e-9
 MAX_COMPONENTS = 1000
-N_STARTS, FEWEST_STARTS = 48, 6
+N_STARTS, FEWEST_STARTS = 64, 6
 WORK = 1e8  # multiplications in one sweep of all the starts, beyond which there are fewer
 GROWTH, SURVIVORS = 8, 4  # from one subsample to the next
 
@@ -54,12 +54,13 @@ def search(method: Method, options: Options, suggestion: Quadratic | None = None
     rng = np.random.default_rng(options.rng)
     size = max(2000, 10 * n_components * (data.dim + 1))
     points = data.subsample(size if data.n > 2 * size else data.n)
+    most = min(N_STARTS, 16 * n_components * min(data.dim, 2))
     affordable = int(WORK / (points.n * n_components * (points.features.size + 50)))
-    n_starts = options.n_init or int(np.clip(affordable, FEWEST_STARTS, N_STARTS))
+    n_starts = options.n_init or int(np.clip(affordable, FEWEST_STARTS, most))
 
-    def race(points: Points, starts: Any) -> Race:
+    def race(points: Points, starts: Any, to_beat: float = -np.inf) -> Race:
         tol = options.tol if points.weights is None else max(options.tol, 1e-6)
-        return Race(method, points, starts, options.max_iter, tol).run(searching=True)
+        return Race(method, points, starts, options.max_iter, tol).run(True, to_beat)
 
     def attempt(n_starts: int, size: int) -> Race | None:
         guesses = first_guesses(points, n_starts, n_components, rng, method.empties_components)
@@ -69,8 +70,9 @@ def search(method: Method, options: Options, suggestion: Quadratic | None = None
         best = race(points, method.update(guesses))
         for _ in range(n_components - 3 if n_starts > 1 and best.alive.any() else 0):
             leader = take(best.state, best.ranking()[0])
-            rivals = race(points, method.update(rearranged(leader.statistics, n_starts // 2, rng)))
-            if not (rivals.state.objective[rivals.alive] > leader.objective + 0.01).any():
+            variations = rearranged(leader.statistics, n_starts // 2, rng)
+            rivals = race(points, method.update(variations), to_beat=leader.objective)
+            if not (rivals.state.objective[rivals.alive] > leader.objective + MARGIN).any():
                 break
             best = rivals
         while best.points.weights is not None and best.alive.any():

@@ -1,4 +1,4 @@
-"""Varied first guesses. No one kind of start finds every kind of cluster, so we mix three."""
+"""Varied first guesses. No one kind of start finds every kind of cluster, so we mix them."""
 
 import numpy as np
 
@@ -7,7 +7,8 @@ from .quadratic import Quadratic, gaussian
 from .statistics import Statistics, pool
 from .sweep import Points
 
-K_MEANS_STEPS = 3
+K_MEANS_STEPS = 2
+K_MEANS, ISLAND, EQUAL_CELLS, UNEQUAL_CELLS = range(4)
 
 
 def nearest(scores: Array, rows: slice) -> Array:
@@ -17,21 +18,22 @@ def nearest(scores: Array, rows: slice) -> Array:
     return top[..., 0, :]
 
 
+def distances_to(z: Array, indices: Array) -> Array:
+    """Squared distances (..., N) from some of the points z (D, N) to all of them."""
+    norms = np.einsum("dn,dn->n", z, z)
+    return np.abs(norms[indices][..., None] - 2 * z.T[indices] @ z + norms)
+
+
 def spread_out(z: Array, n_starts: int, n_components: int, rng: np.random.Generator) -> Array:
     """Indices (S, K) of points z (D, N) that lie far apart: greedy k-means++."""
-    norms, starts = np.vecdot(z, z, axis=0), np.arange(n_starts)
-    n_trials = 2 + int(np.log(n_components))
-
-    def distances_to(indices: Array) -> Array:
-        return np.abs(norms[indices][..., None] - 2 * z.T[indices] @ z + norms)
-
-    chosen = [rng.integers(len(norms), size=n_starts)]
-    closest = distances_to(chosen[0])
+    starts, n_trials = np.arange(n_starts), 2 + int(np.log(n_components))
+    chosen = [rng.integers(z.shape[1], size=n_starts)]
+    closest = distances_to(z, chosen[0])
     for _ in range(1, n_components):
         total = closest.cumsum(axis=1)
         levels = rng.random((n_starts, n_trials)) * total[:, -1:]
         trials = (total[:, None, :] < levels[..., None]).sum(-1)
-        after = np.minimum(closest[:, None, :], distances_to(trials))
+        after = np.minimum(closest[:, None, :], distances_to(z, trials))
         best = after.sum(-1).argmin(axis=1)
         chosen.append(trials[starts, best])
         closest = after[starts, best]
@@ -43,34 +45,44 @@ def first_guesses(
 ) -> Statistics:
     """Statistics of `n_starts` partitions of the points.
 
-    They take turns at k-means on scaled data, k-means on whitened data (which finds long parallel
-    clusters), and random cells of unequal size (which find a tight cluster inside a broad one).
-    With `vary_count`, some leave components empty.
+    The kinds take turns: k-means; k-means with an island of a few neighbours, which finds a tight
+    cluster inside a broad one; and cells around random points, of equal or unequal size. Every
+    other start measures distance on whitened data, which finds long parallel clusters. With
+    `vary_count`, some starts leave components empty.
     """
-    z, shape = points.columns, (n_starts, n_components)
+    z, shape, turn = points.columns, (n_starts, n_components), np.arange(n_starts)
     variances, axes = np.linalg.eigh(z @ z.T / points.n)
-    roots = np.stack([np.eye(points.dim), axes.T / np.sqrt(variances.clip(1e-12))[:, None]])
-    if points.features.is_diagonal:
-        roots[1] = roots[0]
-    turn = np.arange(n_starts)
-    whitened, is_k_means = turn % 2, turn % 6 < 2
+    whitening = axes.T / np.sqrt(variances.clip(1e-12))[:, None]
+    identity = np.eye(points.dim)
+    roots = np.stack([identity, identity if points.features.is_diagonal else whitening])
+    kind, metric = turn // 2 % 4, turn % 2
 
-    seeds = rng.integers(points.n, size=shape)
-    for metric, root in enumerate(roots):
-        these = is_k_means & (whitened == metric)
-        seeds[these] = spread_out(root @ z, these.sum(), n_components, rng)
-    widths = np.where(is_k_means[:, None], 1, np.exp(rng.normal(0, 0.5, shape)))
+    seeds, radii = rng.integers(points.n, size=shape), np.empty(n_starts)
+    fewest = 2 * points.dim + 3
+    sizes = fewest * max(points.n / n_components / fewest, 1) ** rng.random(n_starts)
+    for m, root in enumerate(roots):
+        these = (kind <= ISLAND) & (metric == m)
+        neighbours = np.sort(distances_to(root @ z, seeds[these, -1]), axis=1)
+        rank = sizes[these].astype(int).clip(max=points.n - 1)
+        radii[these] = np.sqrt(neighbours[np.arange(len(rank)), rank]) + 1e-9
+        centres = spread_out(root @ z, these.sum(), n_components, rng)
+        centres[kind[these] == ISLAND, -1] = seeds[these & (kind == ISLAND), -1]
+        seeds[these] = centres
+
+    widths = np.where(kind[:, None] == UNEQUAL_CELLS, np.exp(rng.normal(0, 0.8, shape)), 1)
     offsets = -points.dim * np.log(widths)
+    # A tall, narrow peak, which falls to zero at the island's radius.
+    widths[kind == ISLAND, -1], offsets[kind == ISLAND, -1] = radii[kind == ISLAND] / 10, 50
     if vary_count:
-        in_use = np.where(turn % 4 < 2, n_components, rng.integers(n_components, size=n_starts) + 1)
-        in_use[1:][-1:] = 1  # one component alone is always sound
-        offsets[np.arange(n_components) >= in_use[:, None]] = -1e100
-    precisions = (roots.mT @ roots)[whitened, None] / widths[..., None, None] ** 2
+        in_use = rng.integers(1, 2 * n_components, size=n_starts)
+        in_use[-1], in_use[:2] = 1, n_components
+        offsets[np.arange(n_components) < n_components - in_use[:, None]] = -1e100
+    precisions = (roots.mT @ roots)[metric, None] / widths[..., None, None] ** 2
     cells = Quadratic(offsets, z.T[seeds], precisions)
 
+    moving = kind <= ISLAND
     for _ in range(K_MEANS_STEPS):
-        moving = take(cells, is_k_means)
-        cells.means[is_k_means] = points.sweep(moving, nearest)[0].means
+        cells.means[moving] = points.sweep(take(cells, moving), nearest)[0].means
     return points.sweep(cells, nearest)[0]
 
 
