@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
 
-BLOCK_SIZE = 2**19  # numbers held at once by a thread
+BLOCK_SIZE = 2**18  # numbers held at once by a thread
 MAX_THREADS = 8  # beyond this, threads mostly wait for the interpreter
 
 

@@ -36,8 +36,10 @@ class Limits:
     def rounding(self) -> Array:
         """The variance that rounding alone gives each column, or less if the data has no more."""
         data = self.data
-        is_diagonal = data.is_diagonal or data.n <= data.dim
-        overall = 1 / diagonal(invert(data.covariance, is_diagonal)[0])
+        if data.is_diagonal or data.n <= data.dim:
+            overall = np.vecdot(data.points.columns, data.points.columns) / data.n
+        else:
+            overall = 1 / diagonal(invert(data.covariance)[0])  # given the other columns
         rounding = np.fmin(data.steps**2, overall) / 12
         return rounding.min(keepdims=True) if self.covariance_type == "spherical" else rounding
 
@@ -57,7 +59,7 @@ class Limits:
     @cached_property
     def _commonest(self) -> tuple[Array, Array]:
         """The commonest value of each column, and the share of the rows that have it."""
-        sample = self.data.evenly(5000)
+        sample = self.data.evenly(2000)
         tallies = [np.unique(column, return_counts=True) for column in sample]
         values = np.array([values[counts.argmax()] for values, counts in tallies])
         return values, np.array([counts.max() for _, counts in tallies]) / sample.shape[1]

@@ -118,5 +118,5 @@ class Data:
     @cached_property
     def steps(self) -> Array:
         """The smallest gap between values of each column: 1 if it is rounded to whole numbers."""
-        gaps = np.diff(np.sort(self.evenly(5000), axis=1), axis=1)
+        gaps = np.diff(np.sort(self.evenly(2000), axis=1), axis=1)
         return np.min(gaps, axis=1, where=gaps > 16 * self.resolution[:, None], initial=1.0)

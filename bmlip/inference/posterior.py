@@ -1,5 +1,6 @@
 """The variational posterior in the caller's units, and its predictions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,21 @@ def expected_score(weights: Dirichlet, precisions: Wishart, means: Array, blur: 
     """E[ln π + ln N(x | μ, Λ⁻¹)], where `blur` is E[(μ - m)ᵀ Λ (μ - m)]."""
     constant = precisions.expected_log_det - precisions.dim * LOG_2PI - blur
     return Quadratic(weights.expected_log + constant / 2, means, precisions.mean)
+
+
+def student_scores(
+    mean_precision: Array, mean: Array, scale: Array, dof: Array
+) -> tuple[Quadratic, Callable[[Array], Array]]:
+    """A Normal-Wishart's Student-t predictive: a quadratic, and from its scores to log-densities."""
+    dim = mean.shape[-1]
+    shrunk = scale * (mean_precision / (1 + mean_precision))[:, None, None]
+    constants = (np.linalg.slogdet(shrunk)[1] - dim * np.log(np.pi)) / 2
+    constants += log_gamma((dof + 1) / 2) - log_gamma((dof + 1 - dim) / 2)
+
+    def finish(scores: Array) -> Array:
+        return constants[:, None] - (dof[:, None] + 1) / 2 * np.log1p(-2 * scores)
+
+    return Quadratic(np.zeros_like(dof), mean, shrunk), finish
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,22 +90,15 @@ class Posterior(Classifier, Report):
 
     def logpdf(self, X: Any) -> Array:
         """The log of the predictive density ∫ p(x | θ) q(θ) dθ at each point."""
-        X, dim = self._points(X), self._wishart.dim
-        t_dof = self.dof - dim + 1
+        X = self._points(X)
         if self.factorization == "mean-field":
-            return self._blurred_student(t_dof).logpdf(X)
-        # A mixture of Student-t densities.
-        shrunk = self.scale * (self.mean_precision / (1 + self.mean_precision))[:, None, None]
-        constants = np.log(self.mixture.weights) + (invert(shrunk)[1] - dim * np.log(np.pi)) / 2
-        constants += log_gamma((t_dof + dim) / 2) - log_gamma(t_dof / 2)
+            return self._blurred_student.logpdf(X)
+        distances, finish = student_scores(self.mean_precision, self.mean, self.scale, self.dof)
+        log_weights = np.log(self.mixture.weights)[:, None]
+        return evaluate(X, distances, lambda s: softly(log_weights + finish(s)), np.empty(len(X)))
 
-        def student(scores: Array) -> Array:
-            return softly(constants[:, None] - (t_dof[:, None] + dim) / 2 * np.log1p(-2 * scores))
-
-        distances = Quadratic(np.zeros_like(t_dof), self.mean, shrunk)
-        return evaluate(X, distances, student, np.empty(len(X)))
-
-    def _blurred_student(self, t_dof: Array) -> Mixture:
+    @cached_property
+    def _blurred_student(self) -> Mixture:
         """The mean-field predictive, which has no closed form.
 
         Given u ~ χ², a new point is N(m, W⁻¹/u + C). A grid over ln u makes that a Gaussian
@@ -97,6 +106,7 @@ class Posterior(Classifier, Report):
         """
         from scipy.special import chdtri
 
+        t_dof = self.dof - self._wishart.dim + 1
         ends = chdtri(t_dof, 1 - 1e-12).clip(1e-30), chdtri(t_dof, 1e-12)
         u = np.geomspace(*ends, N_NODES)  # (nodes, K)
         shares = (t_dof * np.log(u) - u) / 2

@@ -68,9 +68,10 @@ def search(method: Method, options: Options, suggestion: Quadratic | None = None
             extra, _ = points.sweep(suggestion)
             guesses = each(lambda *parts: np.concatenate(parts), extra, guesses)
         best = race(points, method.update(guesses))
-        for _ in range(n_components - 3 if n_starts > 1 and best.alive.any() else 0):
+        rounds = n_components - (1 if method.empties_components else 3)
+        for _ in range(rounds if n_starts > 1 and best.alive.any() else 0):
             leader = take(best.state, best.ranking()[0])
-            variations = rearranged(leader.statistics, n_starts // 2, rng)
+            variations = rearranged(leader.statistics, n_starts // 2, rng, method.empties_components)
             rivals = race(points, method.update(variations), to_beat=leader.objective)
             if not (rivals.state.objective[rivals.alive] > leader.objective + MARGIN).any():
                 break
@@ -110,7 +111,8 @@ def follow(method: Method, options: Options, start: Any) -> Run:
         raise ValueError("The start has a component too narrow for floating-point numbers to hold.")
     counts, means, scatters = take(race.state.statistics, 0)
     shapes = np.column_stack([means, scatters.reshape(len(counts), -1) / counts[:, None]])
-    if len(np.unique(shapes[counts > 1e-9].round(10), axis=0)) < (counts > 1e-9).sum():
+    shapes = shapes[counts > 1e-9].round(10) + 0.0  # which turns -0.0 into 0.0
+    if len({shape.tobytes() for shape in shapes}) < len(shapes):
         doubt("Some components start identical, so they get the same updates and cannot separate.")
     run = race.run(searching=False).history(0)
     if not race.alive[0]:

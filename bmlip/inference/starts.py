@@ -87,11 +87,12 @@ def first_guesses(
 
 
 def rearranged(
-    best: Statistics, n_starts: int, rng: np.random.Generator
+    best: Statistics, n_starts: int, rng: np.random.Generator, vary_count: bool
 ) -> Statistics:
     """Variations on one fit (K, ...): each merges two neighbours and splits another component.
 
     With many components, every start is likely to have two of them on one cluster and one on two.
+    With `vary_count`, a third of the variations only merge.
     """
     n_components, runs = len(best.counts), np.arange(n_starts)
     counts = best.counts + 1e-9
@@ -100,6 +101,7 @@ def rearranged(
     fit = gaussian(counts / counts.sum(), best.means, covariances)
     # How well each component explains the centres of the others, beside how well they do.
     overlap = fit.scores(best.means.T) - fit.offsets
+    overlap[:, counts < 0.5] = 0  # an empty component is the first to be freed
     np.fill_diagonal(overlap, -np.inf)
 
     def favouring(merit: Array) -> Array:
@@ -119,7 +121,10 @@ def rearranged(
     direction = np.einsum("sij,sj->si", covariance, rng.normal(size=whole.means.shape))
     step = np.einsum("sij,sj->si", covariance, direction)
     step *= 0.8 / np.sqrt(np.vecdot(step, direction) + 1e-300)[:, None]
-    scatter = (whole.scatters - whole.counts[:, None, None] * outer(step)) / 2
-    put(new, (runs, split), Statistics(whole.counts / 2, whole.means + step, scatter))
-    put(new, (runs, freed), Statistics(whole.counts / 2, whole.means - step, scatter))
+    share = np.where(vary_count & (runs % 3 == 0), 0, 0.5)  # that the freed component gets
+    step *= 2 * share[:, None]
+    scatter = whole.scatters - whole.counts[:, None, None] * outer(step)
+    for component, part, shift in [(split, 1 - share, step), (freed, share, -step)]:
+        half = Statistics(whole.counts * part, whole.means + shift, scatter * part[:, None, None])
+        put(new, (runs, component), half)
     return new

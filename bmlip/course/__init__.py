@@ -1,0 +1,1 @@
+"""From solutions to lessons, to a student's folder, and to nbgrader."""

@@ -1,0 +1,8 @@
+"""Settings for every test, including the kernels that nbval starts."""
+
+import os
+
+from bmlip.datasets import flakes_folder
+
+# With this set nothing is downloaded. Flakes that a lesson has already fetched are still used.
+os.environ["BMLIP_DATA"] = str(flakes_folder().resolve())

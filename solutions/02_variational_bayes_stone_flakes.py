@@ -1,0 +1,613 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 2. Variational Bayes on stone flakes
+#
+# To make a stone tool, you strike flakes off a core. The flakes outlast almost everything else, and
+# archaeologists have measured them at sites up to 400,000 years old. They would like to know
+# whether tool making improved. Our first step towards an answer: **do the sites fall into distinct
+# types, and how sure can we be from so few?**
+#
+# In about 90 minutes you will learn to
+#
+# - put priors on a mixture, and derive its mean-field updates from one rule;
+# - write variational Bayes (VB), and read the uncertainty that it reports;
+# - compare numbers of components by free energy.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy.special import digamma, logsumexp
+
+import bmlip
+
+bmlip.use_course_style()
+
+# %% [markdown]
+# ## The data
+#
+# Each row sums up the flakes of one site. The table is "StoneFlakes" from the UCI Machine Learning
+# Repository, and is downloaded once. If that fails, a banner says so and the lesson goes on with
+# simulated sites; the numbers in the text are those of the real ones.
+
+# %%
+raw = bmlip.lesson_flakes()
+measurements = raw[bmlip.datasets.MEASUREMENTS]
+print(f"{len(raw)} sites, of which {len(measurements.dropna())} have all eight measurements")
+measurements.head()
+
+# %% [markdown]
+# We use two of the eight measurements. `PROZD` is the percentage of a flake's back (its dorsal
+# surface) that had been worked before it was struck off, and `FLA` is the flaking angle in degrees.
+# To put percentages and degrees on one footing, we turn both into z-scores: subtract the mean, and
+# divide by the standard deviation.
+#
+# ### Exercise 2.1 ★ From the raw table to z-scores
+#
+# Drop every row that has a gap (`nan`) in *any* column of the table. Then take the given columns
+# and z-score them, with the sample standard deviation (`ddof=1`).
+
+# %%
+def z_scores(table, columns):
+    """table, an array (rows, M); columns, a list of D positions -> (complete rows, D)."""
+    ### BEGIN SOLUTION
+    kept = table[~np.isnan(table).any(axis=1)][:, columns]
+    return (kept - kept.mean(axis=0)) / kept.std(axis=0, ddof=1)
+    ### END SOLUTION
+
+# %%
+bmlip.check(z_scores)
+
+# %% [markdown]
+# The analysis that this lesson follows also set aside two sites as outliers: the two furthest
+# towards the lower left, where both scores are low. We do the same, and look at what we drop.
+
+# %%
+names = ["PROZD", "FLA"]
+scores = bmlip.use(z_scores)(measurements.to_numpy(), [7, 3])
+complete = pd.DataFrame(scores, index=measurements.dropna().index, columns=names)
+outliers = complete.sum(axis=1).nsmallest(2).index
+flakes = complete.drop(outliers)
+X = flakes.to_numpy()
+raw.loc[outliers, [*names, "age"]]
+
+# %%
+axis_labels = {"xlabel": "worked surface, PROZD (z-score)", "ylabel": "flaking angle, FLA (z-score)"}
+ax = bmlip.plot_clusters(flakes, **axis_labels)
+ax.scatter(*complete.loc[outliers].T.to_numpy(), marker="x", color="#D55E00", label="dropped")
+ax.legend(title=f"{len(X)} sites kept; correlation {np.corrcoef(X.T)[0, 1]:.2f}");
+
+# %% [markdown]
+# The 71 sites form a slanting cloud: the more worked the surface, the smaller the angle. There is
+# no obvious gap. Ages are in thousands of years, counted negative, so the two dropped sites are
+# among the oldest. Lesson 5 asks whether dropping them matters.
+#
+# ## The model and its priors
+#
+# With 71 points, EM's single best $\theta$ would hide a lot of doubt. So we treat the parameters as
+# random too. Each component now has a full covariance, which we describe by its inverse, the
+# precision $\Lambda_k$:
+#
+# $$
+# \begin{aligned}
+# \pi &\sim \mathrm{Dirichlet}(\alpha_0, \dots, \alpha_0), &
+# z_n \mid \pi &\sim \mathrm{Categorical}(\pi), \\
+# \Lambda_k &\sim \mathrm{Wishart}(W_0, \nu_0), &
+# x_n \mid z_n = k &\sim \mathcal N(\mu_k, \Lambda_k^{-1}), \\
+# \mu_k \mid \Lambda_k &\sim \mathcal N\big(m_{0k}, (\beta_0 \Lambda_k)^{-1}\big).
+# \end{aligned}
+# $$
+#
+# The Dirichlet is a distribution over weights, and the Wishart one over precision matrices. All
+# that we need of them is their log-densities, up to constants, and their means:
+#
+# $$
+# \begin{aligned}
+# \ln \mathrm{Dirichlet}(\pi \mid \alpha) &= \textstyle\sum_k (\alpha_k - 1) \ln \pi_k + c, &
+# \mathbb E[\pi_k] &= \textstyle\alpha_k / \sum_j \alpha_j, \\
+# \ln \mathrm{Wishart}(\Lambda \mid W, \nu)
+# &= \tfrac{\nu - D - 1}{2} \ln |\Lambda| - \tfrac12 \mathrm{tr}(W^{-1} \Lambda) + c, &
+# \mathbb E[\Lambda] &= \nu W.
+# \end{aligned}
+# $$
+#
+# Each prior acts like a few imagined points:
+#
+# | Symbol | In code | Ours | Read it as |
+# |---|---|---|---|
+# | $\alpha_0$ | `prior.concentration` | 1 | imagined points in each component |
+# | $m_{0k}$ | `prior.mean[k]` | along the cloud | where they lie |
+# | $\beta_0$ | `prior.mean_precision` | 1 | how many of them vouch for the mean |
+# | $W_0$ | `prior.scale`, (D, D) | $I$ | the inverse of their scatter |
+# | $\nu_0$ | `prior.dof` | 2 | how many of them vouch for the shape |
+#
+# One call spaces the prior means evenly along a line, for any $K$.
+
+# %%
+prior = bmlip.Prior.along_line([1, -1], [-1, 1], n_components=3)
+prior
+
+# %% [markdown]
+# ## The free energy
+#
+# The posterior $p(z, \theta \mid X)$ is out of reach: its normaliser, the *evidence* $p(X)$, is a
+# sum over all $3^{71}$ assignments. VB looks for the nearest distribution $q$ in a simpler family,
+# by minimising the *free energy*
+#
+# $$
+# F[q] = \mathbb E_q\big[\ln q(z, \theta) - \ln p(X, z, \theta)\big]
+#      = -\ln p(X) + \mathrm{KL}\big(q \,\|\, p(z, \theta \mid X)\big).
+# $$
+#
+# The first form can be computed. The second says what it means. As $-\ln p(X)$ is fixed, lowering
+# $F$ brings $q$ nearer to the posterior. And as KL is never negative, $F$ is an upper bound on
+# $-\ln p(X)$, which scores the whole model. (You may know $-F$ as the ELBO.)
+#
+# The *mean-field* family makes four groups of unknowns independent:
+#
+# $$
+# q(z, \pi, \mu, \Lambda) = q(z) \, q(\pi) \, q(\mu) \, q(\Lambda).
+# $$
+#
+# With three factors held fixed, the best fourth follows from **one rule**: take the log of the
+# joint, and average it over the other factors.
+#
+# $$
+# \ln q(\text{one group}) = \mathbb E_{\text{the others}}\big[\ln p(X, z, \pi, \mu, \Lambda)\big] + c.
+# $$
+#
+# <details><summary>Why that is the best factor</summary>
+#
+# Call the group $u$, and let $\tilde p(u) \propto \exp \mathbb E_{\text{others}}[\ln p]$. The terms
+# of $F$ that involve $q(u)$ are $\mathbb E_{q(u)}[\ln q(u) - \ln \tilde p(u)]$, up to a constant.
+# That is $\mathrm{KL}(q(u) \,\|\, \tilde p)$, which is least at $q(u) = \tilde p$.
+#
+# </details>
+#
+# We apply the rule four times to the log of the joint, in which $[z_n = k]$ is 1 or 0:
+#
+# $$
+# \begin{aligned}
+# \ln p = {} & \sum_{n,k} [z_n = k] \Big( \ln \pi_k + \tfrac12 \ln |\Lambda_k|
+#   - \tfrac12 (x_n - \mu_k)^\top \Lambda_k (x_n - \mu_k) \Big)
+#   + \sum_k (\alpha_0 - 1) \ln \pi_k \\
+# & + \sum_k \Big( \tfrac12 \ln |\Lambda_k|
+#   - \tfrac{\beta_0}{2} (\mu_k - m_{0k})^\top \Lambda_k (\mu_k - m_{0k})
+#   + \tfrac{\nu_0 - D - 1}{2} \ln |\Lambda_k| - \tfrac12 \mathrm{tr}(W_0^{-1} \Lambda_k) \Big) + c.
+# \end{aligned}
+# $$
+#
+# Averaging over $q(z)$ turns $[z_n = k]$ into a responsibility $r_{nk}$. As before,
+# $N_k = \sum_n r_{nk}$.
+#
+# ## The weights
+#
+# Keep the terms with $\pi$. They add up to $\sum_k (\alpha_0 + N_k - 1) \ln \pi_k$, which is the
+# log of a Dirichlet with
+#
+# $$
+# \alpha_k = \alpha_0 + N_k.
+# $$
+#
+# ### Exercise 2.2 ★ Update q(π)
+
+# %%
+def update_weights(responsibilities, prior):
+    """responsibilities (N, K) -> alpha (K,)."""
+    ### BEGIN SOLUTION
+    return prior.concentration + responsibilities.sum(axis=0)
+    ### END SOLUTION
+
+# %%
+bmlip.check(update_weights)
+
+# %% [markdown]
+# ## The means
+#
+# The terms with $\mu_k$ are linear in $\Lambda_k$, so averaging just replaces it by
+# $\mathbb E[\Lambda_k] = \nu_k W_k$. What is left is a quadratic in $\mu_k$:
+#
+# $$
+# -\tfrac12 (\beta_0 + N_k) \, \mu_k^\top \nu_k W_k \, \mu_k
+# + \mu_k^\top \nu_k W_k \Big( \beta_0 m_{0k} + \sum_n r_{nk} x_n \Big).
+# $$
+#
+# Completing the square gives $q(\mu_k) = \mathcal N(m_k, C_k)$ with
+#
+# $$
+# m_k = \frac{\beta_0 m_{0k} + \sum_n r_{nk} x_n}{\beta_0 + N_k}, \qquad
+# C_k = \big( (\beta_0 + N_k) \, \nu_k W_k \big)^{-1}.
+# $$
+#
+# This is EM's mean with the imagined points mixed in. $C_k$ is new: our uncertainty about that
+# mean, which shrinks as the component gathers points.
+#
+# ### Exercise 2.3 ★★ Update q(μ)
+
+# %%
+def update_means(X, responsibilities, W, nu, prior):
+    """X (N, D), responsibilities (N, K), W (K, D, D), nu (K,) -> m (K, D), C (K, D, D).
+
+    prior.mean has shape (K, D), and prior.mean_precision is one number.
+    """
+    ### BEGIN SOLUTION
+    beta = prior.mean_precision + responsibilities.sum(axis=0)
+    m = (prior.mean_precision * prior.mean + responsibilities.T @ X) / beta[:, None]
+    return m, np.linalg.inv((beta * nu)[:, None, None] * W)
+    ### END SOLUTION
+
+# %%
+bmlip.check(update_means)
+
+# %% [markdown]
+# ## The precisions
+#
+# Write each quadratic form as a trace, $v^\top \Lambda v = \mathrm{tr}(v v^\top \Lambda)$, and
+# average over $q(\mu_k)$. For any fixed vector $a$,
+#
+# $$
+# \mathbb E\big[(a - \mu_k)(a - \mu_k)^\top\big] = (a - m_k)(a - m_k)^\top + C_k.
+# $$
+#
+# Collecting the traces and the multiples of $\ln |\Lambda_k|$ gives a Wishart with
+#
+# $$
+# \begin{aligned}
+# W_k^{-1} &= W_0^{-1} + \sum_n r_{nk} (x_n - m_k)(x_n - m_k)^\top
+#   + \beta_0 (m_k - m_{0k})(m_k - m_{0k})^\top + (\beta_0 + N_k) \, C_k, \\
+# \nu_k &= \nu_0 + N_k + 1.
+# \end{aligned}
+# $$
+#
+# The 1 comes from the $\frac12 \ln |\Lambda_k|$ in the prior on $\mu_k$. Textbooks that keep $\mu$
+# and $\Lambda$ in one factor have neither it nor the term in $C_k$; that scheme is in lesson 4.
+#
+# ### Exercise 2.4 ★★★ Update q(Λ)
+#
+# Return $W$, not its inverse. A loop over $k$ is the clearest way.
+
+# %%
+def update_precisions(X, responsibilities, m, C, prior):
+    """X (N, D), responsibilities (N, K), m (K, D), C (K, D, D) -> W (K, D, D), nu (K,)."""
+    ### BEGIN SOLUTION
+    counts, beta0 = responsibilities.sum(axis=0), prior.mean_precision
+    W = np.empty_like(C)
+    for k in range(len(m)):
+        deviations, gap = X - m[k], m[k] - prior.mean[k]
+        scatter = (responsibilities[:, [k]] * deviations).T @ deviations
+        extra = beta0 * np.outer(gap, gap) + (beta0 + counts[k]) * C[k]
+        W[k] = np.linalg.inv(np.linalg.inv(prior.scale) + scatter + extra)
+    return W, prior.dof + counts + 1
+    ### END SOLUTION
+
+# %%
+bmlip.check(update_precisions)
+
+# %% [markdown]
+# ## The assignments
+#
+# The terms with $z_n$ give $r_{nk} = \rho_{nk} / \sum_j \rho_{nj}$, where
+#
+# $$
+# \ln \rho_{nk} = \mathbb E[\ln \pi_k] + \tfrac12 \mathbb E[\ln |\Lambda_k|]
+# - \tfrac12 \Big( (x_n - m_k)^\top \nu_k W_k (x_n - m_k) + \mathrm{tr}(\nu_k W_k C_k) \Big).
+# $$
+#
+# It is the E-step with every term replaced by its expectation. Two of these are standard results
+# that use the digamma function $\psi$, the derivative of $\ln \Gamma$:
+#
+# $$
+# \mathbb E[\ln \pi_k] = \psi(\alpha_k) - \psi\Big(\sum_j \alpha_j\Big), \qquad
+# \mathbb E[\ln |\Lambda_k|]
+# = \sum_{d=0}^{D-1} \psi\Big(\frac{\nu_k - d}{2}\Big) + D \ln 2 + \ln |W_k|.
+# $$
+#
+# ### Exercise 2.5 ★★ Expected logarithms
+
+# %%
+def expected_logs(alpha, W, nu):
+    """alpha (K,), W (K, D, D), nu (K,) -> E[ln pi] (K,), E[ln |Lambda|] (K,)."""
+    ### BEGIN SOLUTION
+    D = W.shape[-1]
+    digammas = digamma((nu[:, None] - np.arange(D)) / 2).sum(axis=1)
+    log_det = digammas + D * np.log(2) + np.linalg.slogdet(W)[1]
+    return digamma(alpha) - digamma(alpha.sum()), log_det
+    ### END SOLUTION
+
+# %%
+bmlip.check(expected_logs)
+
+# %% [markdown]
+# The expectation of a logarithm is less than the logarithm of the expectation, and most of all when
+# we know little. Compare the two for components that hold 0, 10 and 60 points:
+
+# %%
+alpha = 1 + np.array([0.0, 10.0, 60.0])
+log_weights, _ = bmlip.use(expected_logs)(alpha, np.array([np.eye(2)] * 3), alpha + 2)
+pd.DataFrame({"E[π]": alpha / alpha.sum(), "exp E[ln π]": np.exp(log_weights)}).round(4)
+
+# %% [markdown]
+# The large component hardly notices, but the empty one competes for points with little more than
+# half of its expected weight. This handicap is how VB lets surplus components fade.
+#
+# ### Exercise 2.6 ★★★ Update q(z)
+#
+# Use your `expected_logs`, and normalise in log space.
+
+# %%
+def update_assignments(X, alpha, m, C, W, nu):
+    """X (N, D), alpha (K,), m (K, D), C and W (K, D, D), nu (K,) -> responsibilities (N, K)."""
+    ### BEGIN SOLUTION
+    log_weights, log_dets = expected_logs(alpha, W, nu)
+    log_rho = np.empty((len(X), len(m)))
+    for k in range(len(m)):
+        precision, deviations = nu[k] * W[k], X - m[k]
+        distances = ((deviations @ precision) * deviations).sum(axis=1)
+        blur = np.trace(precision @ C[k])
+        log_rho[:, k] = log_weights[k] + 0.5 * (log_dets[k] - distances - blur)
+    return np.exp(log_rho - logsumexp(log_rho, axis=1, keepdims=True))
+    ### END SOLUTION
+
+# %%
+bmlip.check(update_assignments)
+
+# %% [markdown]
+# ## Run it
+#
+# We start $q(\pi)$ and $q(\Lambda)$ at their priors and $q(\mu_k)$ at $\mathcal N(m_{0k}, I)$, and
+# apply your four updates in turn, 100 times.
+
+# %%
+new_r, new_alpha = bmlip.use(update_assignments), bmlip.use(update_weights)
+new_m_C, new_W_nu = bmlip.use(update_means), bmlip.use(update_precisions)
+
+# %%
+alpha, nu = np.full(3, prior.concentration), np.full(3, prior.dof)
+m, C, W = prior.mean, np.array([np.eye(2)] * 3), np.array([prior.scale] * 3)
+ms, Cs = [m], [C]
+for _ in range(100):
+    r = new_r(X, alpha, m, C, W, nu)
+    alpha = new_alpha(r, prior)
+    m, C = new_m_C(X, r, W, nu, prior)
+    W, nu = new_W_nu(X, r, m, C, prior)
+    ms.append(m)
+    Cs.append(C)
+
+# %% [markdown]
+# The library runs the same updates, and also computes $F$ with all its constants. (`tol=0` means
+# "do not stop early".) In its table, "sd" is the width of a component, and ± is the posterior's
+# standard deviation.
+
+# %%
+vb = bmlip.fit_vb(flakes, 3, prior, factorization="mean-field", init="prior", max_iter=100, tol=0)
+print("your means equal the library's:", np.allclose(m, vb.posterior.mean))
+print(f"free energy {vb.free_energy:.3f}")
+vb.posterior
+
+# %%
+bmlip.plot_objective(vb, log=True);
+
+# %% [markdown]
+# Every update minimises $F$ over one factor, so **the free energy never rises**. It settles at
+# 193.448.
+
+# %%
+bmlip.plot_clusters(flakes, vb, **axis_labels);
+
+# %% [markdown]
+# Three components line up along the cloud and cover it well. The ellipses are those of
+# $\mathbb E[\Lambda_k]^{-1}$, the inverse of the expected precision. They are a summary that leaves
+# out our uncertainty, so a prediction for a new site would be somewhat wider.
+#
+# **Predict first:** will the weights settle as quickly as the centres do? Then scrub through the
+# run.
+
+# %%
+bmlip.explore(flakes, vb)
+
+# %%
+bmlip.plot_weights(vb, log=True);
+
+# %% [markdown]
+# The centres are nearly in place after one iteration, but the weights drift for about twenty,
+# because overlapping components trade points slowly. The bands show one posterior standard
+# deviation: with so few sites, each weight is known only to within about 0.05.
+#
+# ## How many components?
+#
+# Three components "cover the points well". Would two do so, or four, or even one? Let us make that
+# a number. A point is inside a component's ellipse of radius $\ell$ if its squared *Mahalanobis
+# distance* $(x_n - \mu_k)^\top \Sigma_k^{-1} (x_n - \mu_k)$ is at most $\ell^2$.
+#
+# ### Exercise 2.7 ★★ Coverage
+#
+# Return the fraction of the points that lie inside at least one component's ellipse.
+
+# %%
+def coverage(X, means, covariances, radius):
+    """X (N, D), means (K, D), covariances (K, D, D), radius -> a number from 0 to 1."""
+    ### BEGIN SOLUTION
+    deviations = X[:, None, :] - means
+    distances = np.einsum("nki,kij,nkj->nk", deviations, np.linalg.inv(covariances), deviations)
+    return (distances <= radius**2).any(axis=1).mean()
+    ### END SOLUTION
+
+# %%
+bmlip.check(coverage)
+
+# %% [markdown]
+# ### Exercise 2.8 ★ Vary K
+#
+# This time, use the library. For each $K$, repeat the call to `bmlip.fit_vb` above with the given
+# `max_iter`, and with that $K$'s own prior along the same line. Return the free energies.
+
+# %%
+def free_energy_by_k(X, ks, max_iter=100):
+    """X (N, 2), ks a list of numbers of components -> one free energy for each."""
+    ### BEGIN SOLUTION
+    energies = []
+    for K in ks:
+        prior = bmlip.Prior.along_line([1, -1], [-1, 1], K)
+        fit = bmlip.fit_vb(X, K, prior, "mean-field", init="prior", max_iter=max_iter, tol=0)
+        energies.append(fit.free_energy)
+    return energies
+    ### END SOLUTION
+
+# %%
+bmlip.check(free_energy_by_k)
+
+# %% [markdown]
+# The next function refits the model with any $K$, and with other priors, for the figure below and
+# for the explorer after it. Its `width` scales the prior's idea of a component's size, through
+# $W_0 = I / \text{width}^2$.
+
+# %%
+def fit_with(K=3, start="prior", width=1.0, concentration=1.0):
+    scale = np.eye(2) / width**2
+    prior = bmlip.Prior.along_line([1, -1], [-1, 1], K, scale=scale, concentration=concentration)
+    if start != "prior":
+        centres = np.random.default_rng(start).permutation(X)[:K]
+        start = bmlip.Mixture(np.full(K, 1 / K), centres, [np.eye(2)] * K)
+    return bmlip.fit_vb(flakes, K, prior, "mean-field", init=start)
+
+# %%
+ks = [1, 2, 3, 4]
+mixtures = [fit_with(K).mixture for K in ks]
+figure, axes = plt.subplots(2, 2, figsize=(11, 8), sharex=True, sharey=True, layout="constrained")
+for mixture, ax in zip(mixtures, axes.flat, strict=True):
+    bmlip.plot_clusters(flakes, mixture, ax=ax).set_title(f"K = {len(mixture.weights)}")
+
+# %%
+radius = np.sqrt(-2 * np.log(0.05))  # of the ellipse that holds 95% in two dimensions
+covered = bmlip.use(coverage)
+by_k = pd.DataFrame(index=pd.Index(ks, name="K"))
+by_k["coverage"] = [covered(X, each.means, each.covariances, radius) for each in mixtures]
+by_k["free energy"] = bmlip.use(free_energy_by_k)(X, ks)
+by_k["smallest weight"] = [each.weights.min() for each in mixtures]
+by_k.round(3)
+
+# %% [markdown]
+# Every $K$ covers the points well. With four components, one keeps only 1.5% of the weight, which
+# is little more than its imagined point. And the free energy, unlike lesson 1's likelihood, does
+# not keep improving. It is *lowest at one component*: 188.855, against 189.909 for two and 193.448
+# for three.
+#
+# It can do that because the evidence averages the likelihood over the prior. A larger model spreads
+# its prior over many more settings of the parameters, and most of those fit badly. A difference of
+# 1 nat is a factor of $e$ in evidence, and hardly worth a mention; 3 nats is a factor of 20.
+#
+# The prior has a say in this. **Predict first:** if it expects smaller components, will more of
+# them be in use? What will a small `concentration` do? The numbered starts put the centres on
+# random sites.
+
+# %%
+bmlip.explore(
+    flakes,
+    fit_with,
+    K=(1, 6),
+    start=["prior", 1, 2, 3],
+    width=[0.25, 0.5, 1.0, 2.0, 4.0],
+    concentration=[0.01, 0.1, 1.0, 10.0],
+)
+
+# %% [markdown]
+# A narrow prior lets small components fit tight groups of sites, and a wide one leaves the whole
+# cloud to a single component. A small concentration empties components, and a large one holds the
+# weights near to equal. With 71 sites the prior is part of the answer, and must be reported with
+# it.
+#
+# ## How sure are we of a mean?
+#
+# ### Exercise 2.9 ★★ A mean and its uncertainty, by iteration
+#
+# Draw entry `d` of component `k`'s mean against the iteration. Add a band from one standard
+# deviation of $q(\mu_k)$ below it to one above, with `ax.fill_between`. Label both axes.
+
+# %%
+def plot_mean_evolution(ax, ms, Cs, k, d):
+    """ms (T, K, D) and Cs (T, K, D, D) hold m and C at each of T iterations."""
+    ### BEGIN SOLUTION
+    centre, spread = ms[:, k, d], np.sqrt(Cs[:, k, d, d])
+    ax.plot(centre)
+    ax.fill_between(range(len(centre)), centre - spread, centre + spread, alpha=0.25)
+    ax.set(xlabel="iteration", ylabel=f"mean of component {k} in column {d}, ± 1 sd")
+    ### END SOLUTION
+
+# %%
+bmlip.check(plot_mean_evolution)
+
+# %%
+figure, ax = plt.subplots()
+bmlip.use(plot_mean_evolution)(ax, np.array(ms[:40]), np.array(Cs[:40]), 2, 0)
+
+# %% [markdown]
+# This is the mean of `PROZD` in component 2, at the upper left. The band starts at ±1 and drops at
+# once as the data comes in. It ends at ±0.23 and stays there: more iterations bring no more
+# certainty, only more sites would.
+#
+# One last look. The model never saw the ages of the sites. Here is their mean in each component, in
+# thousands of years:
+
+# %%
+ages = -raw.loc[flakes.index, "age"]
+mean_ages = ages.groupby(vb.predict(flakes)).mean()
+mean_ages.round()
+
+# %% [markdown]
+# The components are in order of time, with the most worked flakes in the youngest.
+#
+# ### Question 2 (3 points)
+#
+# A colleague sees the figure with three components and writes: "There were three types of stone
+# tool." Do you agree? Use the coverage, the free energies and the ages, and name one reason for
+# caution about your own conclusion.
+
+# %% [markdown]
+# **Your answer** (`how_many_types`):
+#
+# ### BEGIN SOLUTION
+# No. Coverage cannot tell, because one, two, three and four components all cover nearly every site:
+# a mixture will tile any cloud. The free energy charges for the extra components, and is lowest for
+# one. Three are worse by 4.6 nats, while two are worse by only 1.1, which decides nothing. The ages
+# do show that position along the cloud is related to time, but cutting one gradual trend into three
+# pieces would give the same ordering. As for caution: the free energies are bounds whose gaps may
+# differ with $K$, they depend on the prior, and we dropped two sites and six of the eight
+# measurements.
+#
+# *Marking: a point each for dismissing coverage and reading the free energies, for seeing that
+# ordered ages do not imply types, and for a sound caution.*
+# ### END SOLUTION
+
+# %% [markdown]
+# ## Recap
+#
+# - VB fits a distribution over the parameters by minimising the free energy, an upper bound on
+#   $-\ln p(X)$.
+# - One rule gives every mean-field update: average the log of the joint over the other factors.
+# - The updates are EM's, with imagined points added and uncertainty carried along.
+# - On these two measurements, under this prior, one slanting Gaussian explains the sites at least
+#   as well as three types. Yet something changes with age. Lesson 5 finds out what.
+
+# %%
+bmlip.progress()
+
+# %% tags=["solution-only"]
+bmlip.require(2)
+assert np.allclose(m, vb.posterior.mean) and np.allclose(W, vb.posterior.scale)
+assert np.diff(vb.history.objectives).max() < 1e-9
+if not raw.attrs.get("simulated"):
+    assert np.allclose(X, bmlip.datasets.stone_flakes()) and len(X) == 71
+    assert np.allclose(by_k["free energy"][:3], [188.855, 189.909, 193.448], atol=1e-3, rtol=0)
+    assert round(by_k["smallest weight"][4], 3) == 0.015
+    assert round(np.sqrt(C[2, 0, 0]), 2) == 0.23
+    assert mean_ages.is_monotonic_increasing

@@ -1,0 +1,547 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 3. How EM fails, and how to choose K
+#
+# Researchers at Palmer Station in Antarctica measured the bills, flippers and weights of a few
+# hundred penguins. **From the measurements alone, can we tell how many species there are, and which
+# bird is which?** The EM of lesson 1 can, but it can also fail in four ways without a word of
+# complaint.
+#
+# In about two hours you will learn to
+#
+# - see k-means as a limit of EM, and write EM with full covariances;
+# - cause a collapse, a local optimum, a symmetric start and a problem of units, and mend each;
+# - choose $K$ by BIC, by held-out likelihood and by free energy.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+import bmlip
+
+bmlip.use_course_style()
+
+# %% [markdown]
+# The data is from Gorman, Williams and Fraser (2014). We keep the species aside, to score our
+# clusters. For most of the lesson we use two measurements, so that we can see what happens.
+
+# %%
+measures = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
+penguins = bmlip.datasets.penguins().dropna(subset=measures)
+bills = penguins[measures[:2]]
+X = bills.to_numpy()
+bmlip.plot_clusters(bills).set_title(f"{len(X)} penguins");
+
+# %% [markdown]
+# There seem to be three slanting groups, with no clear water between them.
+#
+# ## k-means is EM with no doubt
+#
+# Give every component the same weight and the same covariance $\varepsilon I$. Then
+# $r_{nk} \propto \exp(-\lVert x_n - \mu_k \rVert^2 / 2\varepsilon)$. As $\varepsilon \to 0$, the
+# nearest centre takes all the responsibility, and the M-step moves each centre to the mean of its
+# own points. That is k-means.
+#
+# ### Exercise 3.1 ★ One step of k-means
+#
+# You may assume that every centre is the nearest one for some point.
+
+# %%
+def kmeans_step(X, centres):
+    """X (N, D), centres (K, D) -> the new centres (K, D)."""
+    ### BEGIN SOLUTION
+    labels = ((X[:, None, :] - centres) ** 2).sum(axis=2).argmin(axis=1)
+    return np.array([X[labels == k].mean(axis=0) for k in range(len(centres))])
+    ### END SOLUTION
+
+# %%
+bmlip.check(kmeans_step)
+
+# %% [markdown]
+# Here are two long, parallel clusters of made points. **Predict first:** where will k-means cut
+# them?
+
+# %%
+def kmeans(X, centres, step):
+    """Thirty steps, returned as the mixture with a tiny ε that k-means stands for."""
+    for _ in range(30):
+        centres = step(X, centres)
+    K, D = np.shape(centres)
+    return bmlip.Mixture(np.full(K, 1 / K), centres, [1e-6 * np.eye(D)] * K)
+
+# %%
+cigars = bmlip.Mixture([0.5, 0.5], [[-1, 1], [1, -1]], [[[9, 8.8], [8.8, 9]]] * 2)
+stretched, _ = cigars.sample(300, rng=0)
+hard = kmeans(stretched, stretched[:2], bmlip.use(kmeans_step))
+figure, (left, right) = plt.subplots(ncols=2, figsize=(11, 4), layout="constrained")
+bmlip.plot_clusters(stretched, hard, ax=left).set_title("k-means")
+left.get_legend().remove()
+bmlip.plot_clusters(stretched, bmlip.fit_em(stretched, 2), ax=right).set_title("EM");
+
+# %% [markdown]
+# k-means cuts across both clusters. It assumes that clusters are round, and by that measure the far
+# end of a cluster is further away than its neighbour. EM with full covariances learns which way is
+# far.
+#
+# ## Full covariances
+#
+# With a full covariance, the log-density is
+#
+# $$
+# \ln \mathcal N(x \mid \mu, \Sigma)
+# = -\tfrac12 \Big( D \ln 2\pi + \ln |\Sigma| + (x - \mu)^\top \Sigma^{-1} (x - \mu) \Big).
+# $$
+#
+# ### Exercise 3.2 ★★ The log-density with full covariances
+
+# %%
+def log_gaussian_full(X, means, covariances):
+    """X (N, D), means (K, D), covariances (K, D, D) -> log-densities (N, K)."""
+    ### BEGIN SOLUTION
+    deviations = X[:, None, :] - means
+    distances = np.einsum("nki,kij,nkj->nk", deviations, np.linalg.inv(covariances), deviations)
+    return -0.5 * (X.shape[1] * np.log(2 * np.pi) + np.linalg.slogdet(covariances)[1] + distances)
+    ### END SOLUTION
+
+# %%
+bmlip.check(log_gaussian_full)
+
+# %% [markdown]
+# The E-step, the weights and the means are as in lesson 1. For the covariance, write the part of
+# $Q$ that depends on it in terms of the precision and the scatter $S_k$:
+#
+# $$
+# \tfrac12 N_k \ln |\Lambda_k| - \tfrac12 \mathrm{tr}(S_k \Lambda_k), \qquad
+# S_k = \sum_n r_{nk} (x_n - \mu_k)(x_n - \mu_k)^\top.
+# $$
+#
+# The gradient in $\Lambda_k$ is $\frac12 (N_k \Sigma_k - S_k)$, so $\Sigma_k = S_k / N_k$, with the
+# new $\mu_k$ in $S_k$.
+#
+# ### Exercise 3.3 ★★ One iteration of EM
+#
+# Do an E-step, in log space, and then an M-step.
+
+# %%
+def em_step_full(X, weights, means, covariances):
+    """X (N, D), weights (K,), means (K, D), covariances (K, D, D) -> new values of those three."""
+    ### BEGIN SOLUTION
+    log_joint = np.log(weights) + log_gaussian_full(X, means, covariances)
+    r = np.exp(log_joint - logsumexp(log_joint, axis=1, keepdims=True))
+    counts = r.sum(axis=0)
+    new_means = r.T @ X / counts[:, None]
+    deviations = X[:, None, :] - new_means
+    scatters = np.einsum("nk,nki,nkj->kij", r, deviations, deviations)
+    return counts / len(X), new_means, scatters / counts[:, None, None]
+    ### END SOLUTION
+
+# %%
+bmlip.check(em_step_full)
+
+# %% [markdown]
+# A full covariance has $D(D+1)/2$ free numbers, which is a lot to learn from few points. There are
+# four common choices:
+#
+# | Type | $\Sigma_k$ | Clusters |
+# |---|---|---|
+# | `full` | $S_k / N_k$ | have any shape and slant |
+# | `tied` | $\sum_k S_k / N$ | all share one shape |
+# | `diag` | the diagonal of $S_k / N_k$ | are aligned with the axes |
+# | `spherical` | the mean of that diagonal, times $I$ | are round, in the data's units |
+
+# %%
+kinds = ["full", "tied", "diag", "spherical"]
+figure, axes = plt.subplots(2, 2, figsize=(11, 8), sharex=True, sharey=True, layout="constrained")
+for kind, ax in zip(kinds, axes.flat, strict=True):
+    fit = bmlip.fit_em(bills, 3, covariance_type=kind)
+    title = f"{kind}: {fit.n_parameters} parameters, log-likelihood {fit.log_likelihood:.0f}"
+    bmlip.plot_clusters(bills, fit, ax=ax).set_title(title)
+
+# %% [markdown]
+# Full and tied covariances follow the slant of the groups. The other two cannot, and fit far worse.
+# (The spheres look like tall ellipses because the axes have different scales.)
+#
+# ## Failure 1: a component collapses
+#
+# We have been maximising the likelihood. Unfortunately, it has no maximum. Put one component's mean
+# on a single point, and shrink its width $\sigma$: that point's density grows as $1 / \sigma$,
+# while a broad second component looks after all the others.
+#
+# ### Exercise 3.4 ★ Cause a collapse
+#
+# For one-dimensional data, return the log-likelihood of this mixture: a spike with weight $1/N$,
+# mean `x[0]` and standard deviation `width`, and a broad component with the remaining weight, mean
+# `x.mean()` and variance `x.var()`.
+
+# %%
+def spike_log_likelihood(x, width):
+    """x (N,), width -> a number."""
+    ### BEGIN SOLUTION
+    weights = np.array([1, len(x) - 1]) / len(x)
+    means, covariances = np.array([[x[0]], [x.mean()]]), np.array([[[width**2]], [[x.var()]]])
+    log_joint = np.log(weights) + log_gaussian_full(x[:, None], means, covariances)
+    return logsumexp(log_joint, axis=1).sum()
+    ### END SOLUTION
+
+# %%
+bmlip.check(spike_log_likelihood)
+
+# %%
+x = np.random.default_rng(0).normal([-3, 3], 1, size=(10, 2)).ravel()  # two clusters of ten
+spike, widths = bmlip.use(spike_log_likelihood), np.logspace(0, -12, 25)
+plt.semilogx(widths, [spike(x, width) for width in widths], label="a spike on one point")
+plt.axhline(bmlip.fit_em(x, 2).log_likelihood, color="black", ls="--", label="the two clusters")
+plt.gca().set(xlabel="width of the spike", ylabel="log-likelihood (nats)", xlim=(1, 1e-12))
+plt.legend();
+
+# %% [markdown]
+# Each tenfold narrowing adds $\ln 10$, for ever, so the useless spike overtakes the honest fit. And
+# EM does find such spikes. Below, a third component starts near the rightmost point.
+
+# %%
+trap = bmlip.Mixture([0.45, 0.45, 0.1], [[-3], [3], [x.max()]], [[[1]], [[1]], [[0.15]]])
+bmlip.explore(x, lambda: bmlip.fit_em(x, 3, init=trap))
+
+# %% [markdown]
+# Drag the slider back to the start and forward again: the third component narrows until the library
+# stops it and warns you.
+#
+# The remedy is a prior. Add to every component `strength` imagined points whose covariance is
+# `target`:
+#
+# $$
+# \Sigma_k \leftarrow
+# \frac{N_k \Sigma_k + \text{strength} \cdot \text{target}}{N_k + \text{strength}}.
+# $$
+#
+# A large component hardly notices, but a small one can no longer shrink to nothing.
+#
+# ### Exercise 3.5 ★ Mend it
+
+# %%
+def shrink_covariances(covariances, counts, target, strength):
+    """covariances (K, D, D), counts (K,), target (D, D), strength -> covariances (K, D, D)."""
+    ### BEGIN SOLUTION
+    counts = counts[:, None, None]
+    return (counts * covariances + strength * target) / (counts + strength)
+    ### END SOLUTION
+
+# %%
+bmlip.check(shrink_covariances)
+
+# %%
+em_step, shrink = bmlip.use(em_step_full), bmlip.use(shrink_covariances)
+weights, means, covariances = trap.weights, trap.means, trap.covariances
+for _ in range(100):
+    weights, means, covariances = em_step(x[:, None], weights, means, covariances)
+    covariances = shrink(covariances, len(x) * weights, np.array([[1.0]]), 1.0)
+bmlip.plot_clusters(x, bmlip.Mixture(weights, means, covariances));
+
+# %% [markdown]
+# From the same start, with one imagined point each, all three components keep a sensible width. VB
+# has this protection built in.
+#
+# ## Failure 2: a local optimum
+#
+# EM climbs the hill that it starts on. Let us cause this failure on the penguins, with all four
+# measurements, by starting from three random birds. **Predict first:** of 20 starts, how many will
+# reach the best fit?
+
+# %%
+def from_random_birds(K=3, seed=0):
+    birds = penguins[measures].sample(K, random_state=seed)
+    start = bmlip.Mixture(np.full(K, 1 / K), birds, [penguins[measures].cov()] * K)
+    return bmlip.fit_em(penguins[measures], K, init=start, tol=1e-6)
+
+
+bmlip.explore(penguins[measures], from_random_birds, K=(1, 6), seed=(0, 19))
+
+# %%
+runs = [from_random_birds(3, seed) for seed in range(20)]
+ends = np.array([run.log_likelihood for run in runs])
+pd.Series(ends.round()).value_counts().sort_index(ascending=False).rename("starts")
+
+# %% [markdown]
+# FILL4
+#
+# The remedy is to keep the best of many starts. But a collapsed run has the best likelihood of all,
+# so we first throw out the runs in which any component holds too few points.
+#
+# ### Exercise 3.6 ★ Mend it
+#
+# A run is *sound* if each of its components holds at least `fewest` points. Return the position of
+# the sound run with the highest log-likelihood.
+
+# %%
+def best_sound_fit(log_likelihoods, counts, fewest):
+    """log_likelihoods (S,) and counts (S, K) of S runs -> an index from 0 to S - 1."""
+    ### BEGIN SOLUTION
+    return np.where(counts.min(axis=1) >= fewest, log_likelihoods, -np.inf).argmax()
+    ### END SOLUTION
+
+# %%
+bmlip.check(best_sound_fit)
+
+# %%
+counts = len(X) * np.array([run.mixture.weights for run in runs])
+winner = runs[int(bmlip.use(best_sound_fit)(ends, counts, 10))]
+matches = pd.crosstab(penguins["species"], winner.predict(penguins), colnames=["component"])
+matches
+
+# %% [markdown]
+# The winner puts all but 5 of the 342 birds with their own species, without having seen a label.
+# When you give `bmlip.fit_em` no start, it does what you just did, with up to 64 varied starts.
+#
+# ## Failure 3: a symmetric start
+#
+# It may seem fair to start every component at the mean and covariance of all the data. **Predict
+# first:** what will EM do?
+
+# %%
+mean, covariance = X.mean(axis=0), np.cov(X.T, ddof=0)
+
+
+def two_components_from(means):
+    theta = np.array([0.5, 0.5]), np.array(means), np.array([covariance] * 2)
+    for _ in range(100):
+        theta = em_step(X, *theta)
+    return bmlip.Mixture(*theta)
+
+
+stuck = two_components_from([mean, mean])
+stuck
+
+# %% [markdown]
+# Nothing at all. Identical components get identical responsibilities, and so identical updates, for
+# ever. A stopping rule would report success after one iteration.
+#
+# Something must break the tie. A good way is to push the two means apart along the direction in
+# which the data varies most: the eigenvector $v$ of the covariance with the largest eigenvalue
+# $\lambda$.
+#
+# ### Exercise 3.7 ★ Mend it
+#
+# Return the two means $\mu \pm \sqrt{\lambda}\, v$, in either order, with $v$ of length one.
+
+# %%
+def split_mean(mean, covariance):
+    """mean (D,), covariance (D, D) -> two means (2, D)."""
+    ### BEGIN SOLUTION
+    values, vectors = np.linalg.eigh(covariance)
+    step = np.sqrt(values[-1]) * vectors[:, -1]
+    return np.array([mean - step, mean + step])
+    ### END SOLUTION
+
+# %%
+bmlip.check(split_mean)
+
+# %%
+freed = two_components_from(bmlip.use(split_mean)(mean, covariance))
+print(f"log-likelihood: stuck {stuck.logpdf(X).sum():.0f}, split {freed.logpdf(X).sum():.0f}")
+
+# %% [markdown]
+# ## Failure 4: bad units
+#
+# Full-covariance EM does not care about units, provided that the start changes with them. But
+# k-means, spherical components and any start with $\Sigma = I$ treat one gram as they treat one
+# millimetre. To cause the failure, we pair bill length with body mass, and run k-means on the raw
+# numbers and on z-scores.
+
+# %%
+pair = penguins[["bill_length_mm", "body_mass_g"]]
+centre, scale = pair.mean().to_numpy(), pair.std().to_numpy()
+Z = (pair.to_numpy() - centre) / scale
+step, first = bmlip.use(kmeans_step), [0, 200, 300]  # one bird of each species: a kind start
+in_raw_units = kmeans(pair.to_numpy(), pair.to_numpy()[first], step)
+in_z_scores = kmeans(Z, Z[first], step)
+
+# %% [markdown]
+# The remedy is to fit to $z = (x - \text{centre}) / \text{scale}$, and to report the result in the
+# original units.
+#
+# ### Exercise 3.8 ★ Mend it
+#
+# Convert the means and covariances of a mixture fitted to $z$ into those for $x$.
+
+# %%
+def to_original_units(means, covariances, centre, scale):
+    """means (K, D), covariances (K, D, D), centre and scale (D,) -> means, covariances."""
+    ### BEGIN SOLUTION
+    return centre + scale * means, covariances * np.outer(scale, scale)
+    ### END SOLUTION
+
+# %%
+bmlip.check(to_original_units)
+
+# %%
+converted = bmlip.use(to_original_units)(in_z_scores.means, in_z_scores.covariances, centre, scale)
+mended = bmlip.Mixture(in_z_scores.weights, *converted)
+figure, (left, right) = plt.subplots(ncols=2, figsize=(11, 4), layout="constrained")
+for ax, model, title in [(left, in_raw_units, "raw units"), (right, mended, "z-scores")]:
+    bmlip.plot_clusters(pair, model, ax=ax).set_title(f"k-means on {title}")
+    ax.get_legend().remove()
+
+# %% [markdown]
+# In raw units, the clusters are horizontal stripes: differences of hundreds of grams drown
+# differences of a few millimetres. On z-scores both measurements count.
+#
+# ## Choosing K
+#
+# The likelihood of the fitted points always prefers more components. There are three ways out.
+#
+# **Charge for parameters.** For large $N$, each of a model's $P$ free parameters is pinned down to
+# within about $1/\sqrt N$, which leaves about that fraction of its prior in play. So
+# $\ln p(X) \approx \ln p(X \mid \hat\theta) - \frac P2 \ln N$. By custom this is multiplied by $-2$
+# and called the Bayesian information criterion, for which lower is better:
+#
+# $$
+# \mathrm{BIC} = P \ln N - 2 \ln p(X \mid \hat\theta).
+# $$
+#
+# ### Exercise 3.9 ★ BIC
+#
+# Count the free parameters in the weights, the means and the full covariances.
+
+# %%
+def bic(log_likelihood, N, D, K):
+    """The BIC of a mixture with full covariances."""
+    ### BEGIN SOLUTION
+    P = (K - 1) + K * D + K * D * (D + 1) / 2
+    return P * np.log(N) - 2 * log_likelihood
+    ### END SOLUTION
+
+# %%
+bmlip.check(bic)
+
+# %% [markdown]
+# **Score points that the fit has not seen.** Deal the points into a few *folds*. Fit to all the
+# folds but one, and score that one. Do so for each fold, so that every point is scored once.
+#
+# ### Exercise 3.10 ★★ Held-out log-likelihood
+#
+# `fit(points)` returns a fitted model, whose `.logpdf(other_points)` gives one log-density for each
+# point. Return the total over all $N$ held-out points.
+
+# %%
+def heldout_log_likelihood(X, folds, fit):
+    """X (N, D), folds (N,) with each point's fold number, fit a function -> a number."""
+    ### BEGIN SOLUTION
+    return sum(fit(X[folds != f]).logpdf(X[folds == f]).sum() for f in np.unique(folds))
+    ### END SOLUTION
+
+# %%
+bmlip.check(heldout_log_likelihood)
+
+# %% [markdown]
+# **Average over the parameters.** That is lesson 2's free energy, here with the library's default
+# prior. We put all the scores in nats, with higher meaning better, and measure each from its value
+# at $K = 3$.
+
+# %%
+my_bic, heldout = bmlip.use(bic), bmlip.use(heldout_log_likelihood)
+folds = np.random.default_rng(0).permutation(len(X)) % 5
+scores = pd.DataFrame(index=pd.RangeIndex(1, 7, name="K"))
+for K in scores.index:
+    fitted = bmlip.fit_em(X, K).log_likelihood
+    scores.loc[K, "fitted points"] = fitted
+    scores.loc[K, "-BIC / 2"] = -my_bic(fitted, *X.shape, K) / 2
+    scores.loc[K, "held out"] = heldout(X, folds, lambda points, K=K: bmlip.fit_em(points, K))
+    scores.loc[K, "-free energy"] = -bmlip.fit_vb(X, K).free_energy
+
+# %%
+gains = scores - scores.loc[3]
+gains.plot(marker="o", style=["-", "--", "-.", ":"], ylabel="nats, relative to K = 3", ylim=(-60, 40))
+gains.round(1)
+
+# %% [markdown]
+# FILL5
+#
+# `bmlip.select_components` does any one of these in a line. It also lets us ask what a wrong shape
+# does to the count:
+
+# %%
+chosen = {kind: bmlip.select_components(X, range(1, 9), covariance_type=kind).best for kind in kinds}
+chosen
+
+# %% [markdown]
+# ## Or let VB empty what it does not need
+#
+# Give VB too many components, and the data can switch some off. The Dirichlet's concentration
+# $\alpha_0$ says how readily. **Predict first:** of eight components, how many will hold points
+# when $\alpha_0$ is 0.01, and when it is 100?
+
+# %%
+weak = bmlip.fit_vb(bills, 1).prior
+
+
+def eight_components(concentration=1.0, seed=0):
+    prior = bmlip.Prior(weak.mean, weak.mean_precision, weak.scale, weak.dof, concentration)
+    start = bmlip.Mixture([1 / 8] * 8, bills.sample(8, random_state=seed), [covariance] * 8)
+    return bmlip.fit_vb(bills, 8, prior, init=start, tol=1e-7)
+
+# %%
+concentrations = [0.01, 0.1, 1.0, 10.0, 100.0]
+bmlip.explore(bills, eight_components, concentration=concentrations, seed=(0, 9))
+
+# %%
+birds = {a: np.sort(eight_components(a).predict_proba(bills).sum(0))[::-1] for a in concentrations}
+pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each").round().astype(int)
+
+# %% [markdown]
+# FILL6
+#
+# ### Question 3 (3 points)
+#
+# With round components, BIC chose more than three clusters for three species. Explain why. Then say
+# what a chosen $K$ does and does not tell you about the world, and what you would look at before
+# calling a component a species.
+
+# %% [markdown]
+# **Your answer** (`k_and_shape`):
+#
+# ### BEGIN SOLUTION
+# Each species is a long, slanting cloud, and a round component cannot be one. Several round
+# components in a row can, and they gain more likelihood than BIC charges for them. So the chosen
+# $K$ is the number of components *of the assumed shape* that describes the density best at this
+# sample size. It equals the number of real groups only if each group has that shape: skew, or two
+# sexes of different size, would also add components. Before naming a component, I would plot it,
+# see whether it survives other covariance types, criteria and starts, and compare it with something
+# that was not fitted, such as the island or an expert's label.
+#
+# *Marking: a point each for the wrong shape being tiled, for components not being groups, and for a
+# sound check.*
+# ### END SOLUTION
+
+# %% [markdown]
+# ## Recap
+#
+# | Failure | Sign | Remedy |
+# |---|---|---|
+# | Wrong shape | clusters cut across, or too many | full covariances |
+# | Collapse | a tiny component, a soaring likelihood | a prior, or reject the run |
+# | Local optimum | other starts end elsewhere | the best sound run of many |
+# | Symmetric start | identical components | push them apart |
+# | Bad units | one column decides everything | standardise |
+#
+# The measurements do reveal three species, and nearly every bird's. Use more than one criterion for
+# $K$, and look at the margins as well as the winner.
+
+# %%
+bmlip.progress()
+
+# %% tags=["solution-only"]
+bmlip.require(3)
+assert len(X) == 342 and len(X) - matches.max(axis=1).sum() == 5
+assert chosen["spherical"] > chosen["full"] == 3

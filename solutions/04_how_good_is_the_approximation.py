@@ -1,0 +1,518 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#     notebook_metadata_filter: -jupytext.text_representation
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 4. How good is the approximation?
+#
+# In lesson 2 we compared models by a bound on their evidence, and reported error bars from an
+# approximate posterior. **How loose is that bound, and can the error bars be believed?** On ten
+# points we can compute the exact answer, and on more we can sample from it.
+#
+# In about two hours you will learn to
+#
+# - derive the bound, and write conjugate VB with its complete free energy;
+# - compute the exact evidence, the predictive density and a Gibbs step from the same pieces;
+# - measure the gap, explain the part of it that is $\ln K!$, and see how overconfident VB is.
+
+# %%
+from itertools import product
+from math import factorial
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln, logsumexp, multigammaln, xlogy
+
+import bmlip
+
+bmlip.use_course_style()
+
+# %% [markdown]
+# ## The bound
+#
+# Let $u$ stand for everything unknown. For any distribution $q(u)$, the free energy is
+#
+# $$
+# F[q] = \mathbb E_q[\ln q(u)] - \mathbb E_q[\ln p(X, u)].
+# $$
+#
+# ### Question 4a (3 points)
+#
+# Derive $F[q] = -\ln p(X) + \mathrm{KL}(q \,\|\, p(u \mid X))$, where
+# $\mathrm{KL}(q \,\|\, p) = \mathbb E_q[\ln q - \ln p]$. Use $\ln t \le t - 1$ to show that KL is
+# never negative. When does $F$ equal $-\ln p(X)$?
+
+# %% [markdown]
+# **Your answer** (`derive_the_bound`):
+#
+# ### BEGIN SOLUTION
+# Put $\ln p(X, u) = \ln p(u \mid X) + \ln p(X)$ into $F$. The last term does not depend on $u$, so
+# $F = \mathbb E_q[\ln q(u) - \ln p(u \mid X)] - \ln p(X)$, and the expectation is the KL. With
+# $t = p / q$, we have
+# $-\mathrm{KL} = \mathbb E_q[\ln t] \le \mathbb E_q[t] - 1 \le \int p \, du - 1 = 0$. As
+# $\ln t = t - 1$ only at $t = 1$, the bound is exact if and only if $q$ is the posterior.
+#
+# *Marking: a point each for the identity, the inequality and the case of equality.*
+# ### END SOLUTION
+
+# %% [markdown]
+# Let us test that where we know the truth. Fix the parameters, so that the only unknowns are the
+# labels, with $q(z_n = k) = r_{nk}$. Then
+#
+# $$
+# F = \sum_{n,k} r_{nk} \ln r_{nk} - \sum_{n,k} r_{nk} \ln p(x_n, z_n = k).
+# $$
+#
+# ### Exercise 4.1 ★ The bound for the labels alone
+#
+# Some $r_{nk}$ may be exactly zero. SciPy's `xlogy(r, r)` is $r \ln r$ with $0 \ln 0 = 0$.
+
+# %%
+def bound(log_joint, r):
+    """log_joint (N, K), holding ln p(x_n, z_n = k); r (N, K) -> F, a number."""
+    ### BEGIN SOLUTION
+    return xlogy(r, r).sum() - (r * log_joint).sum()
+    ### END SOLUTION
+
+# %%
+bmlip.check(bound)
+
+# %%
+joint, guesses = np.array([[0.06, 0.14]]), np.linspace(0, 1, 101)  # one point, two components
+F = bmlip.use(bound)
+plt.plot(guesses, [F(np.log(joint), np.array([[g, 1 - g]])) for g in guesses], label="F")
+plt.axhline(-np.log(joint.sum()), color="black", linestyle="--", label="-ln p(x)")
+plt.gca().set(xlabel="q(z = 0)", ylabel="nats")
+plt.legend();
+
+# %% [markdown]
+# $F$ stays above $-\ln p(x)$, and touches it at the true posterior, $0.06 / 0.20 = 0.3$. Here $q$
+# was free to be the posterior. With unknown parameters it will not be, and a gap will remain.
+#
+# ## Conjugate VB
+#
+# The model is that of lesson 2, except that all components now share one prior mean $m_0$. And we
+# cut fewer ties: the *conjugate* scheme assumes only $q(z, \theta) = q(z) \, q(\theta)$. Averaging
+# the log of the joint over $q(z)$ gives the best $q(\theta)$:
+#
+# $$
+# q(\theta) \propto p(\theta) \prod_{n,k}
+# \big[ \pi_k \, \mathcal N(x_n \mid \mu_k, \Lambda_k^{-1}) \big]^{r_{nk}}.
+# $$
+#
+# This is Bayes' rule with point $n$ counted $r_{nk}$ times. As in lesson 2, complete the square in
+# $\mu_k$, and collect what is left as a trace. The result has the same form as the prior: a
+# Dirichlet, and for each component a *Normal-Wishart*
+# $\mathcal N(\mu_k \mid m_k, (\beta_k \Lambda_k)^{-1}) \, \mathrm{Wishart}(\Lambda_k \mid W_k, \nu_k)$,
+# with
+#
+# $$
+# \begin{aligned}
+# \alpha_k &= \alpha_0 + N_k, \qquad \beta_k = \beta_0 + N_k, \qquad \nu_k = \nu_0 + N_k, \qquad
+# m_k = \frac{\beta_0 m_0 + \sum_n r_{nk} x_n}{\beta_k}, \\
+# W_k^{-1} &= W_0^{-1} + \sum_n r_{nk} (x_n - m_k)(x_n - m_k)^\top
+#   + \beta_0 (m_k - m_0)(m_k - m_0)^\top.
+# \end{aligned}
+# $$
+#
+# ### Exercise 4.2 ★★ The Normal-Wishart update
+#
+# It must work for an empty component too, which should simply keep the prior.
+
+# %%
+def conjugate_update(X, r, prior):
+    """X (N, D), r (N, K) -> alpha (K,), beta (K,), m (K, D), W (K, D, D), nu (K,).
+
+    m0 = prior.mean has shape (D,) and W0 = prior.scale has shape (D, D). alpha0, beta0 and nu0
+    are the numbers prior.concentration, prior.mean_precision and prior.dof.
+    """
+    ### BEGIN SOLUTION
+    counts, beta0 = r.sum(axis=0), prior.mean_precision
+    m = (beta0 * prior.mean + r.T @ X) / (beta0 + counts)[:, None]
+    deviations, gaps = X[:, None, :] - m, m - prior.mean
+    scatters = np.einsum("nk,nki,nkj->kij", r, deviations, deviations)
+    shifts = beta0 * gaps[:, :, None] * gaps[:, None, :]
+    W = np.linalg.inv(np.linalg.inv(prior.scale) + scatters + shifts)
+    return prior.concentration + counts, beta0 + counts, m, W, prior.dof + counts
+    ### END SOLUTION
+
+# %%
+bmlip.check(conjugate_update)
+
+# %% [markdown]
+# ## The complete free energy
+#
+# To compare models we need $F$ with every constant. Textbooks list seven expectations, but there is
+# a shorter way. Write $q(\theta) = f(\theta) / \int f$, where $f$ is the right-hand side of the
+# proportionality above. Then $\mathbb E_{q(z)}[\ln p(X, z, \theta)]$ is $\ln f(\theta)$, which
+# cancels against $\ln q(\theta)$ and leaves
+#
+# $$
+# F = \sum_{n,k} r_{nk} \ln r_{nk} - \ln \int f(\theta) \, d\theta.
+# $$
+#
+# The integral is a ratio of known normalisers, the posterior's over the prior's, times one factor
+# $(2\pi)^{-D/2}$ for each point. The Dirichlet's normaliser is $B$, and the Normal-Wishart's is
+# $Z$:
+#
+# $$
+# \begin{aligned}
+# \ln B(\alpha) &= \sum_k \ln \Gamma(\alpha_k) - \ln \Gamma\Big(\sum_k \alpha_k\Big), \\
+# \ln Z(\beta, W, \nu) &= \frac D2 \ln \frac{2\pi}{\beta} + \frac{\nu D}{2} \ln 2
+#   + \frac\nu2 \ln |W| + \ln \Gamma_D\Big(\frac\nu2\Big).
+# \end{aligned}
+# $$
+#
+# In SciPy, $\ln \Gamma(a)$ is `gammaln(a)`, and its multivariate version $\ln \Gamma_D(a)$ is
+# `multigammaln(a, D)`.
+#
+# ### Exercise 4.3 ★ The normaliser of one Normal-Wishart
+
+# %%
+def log_normaliser(beta, W, nu):
+    """The numbers beta and nu, and W (D, D) -> ln Z, a number."""
+    ### BEGIN SOLUTION
+    D = len(W)
+    of_wishart = nu / 2 * (D * np.log(2) + np.linalg.slogdet(W)[1]) + multigammaln(nu / 2, D)
+    return D / 2 * np.log(2 * np.pi / beta) + of_wishart
+    ### END SOLUTION
+
+# %%
+bmlip.check(log_normaliser)
+
+# %% [markdown]
+# Put together, with $q(\theta)$ at its best for the given $r$:
+#
+# $$
+# F = \frac{ND}{2} \ln 2\pi + \sum_{n,k} r_{nk} \ln r_{nk}
+# - \ln \frac{B(\alpha)}{B(\alpha_0, \dots, \alpha_0)}
+# - \sum_k \ln \frac{Z(\beta_k, W_k, \nu_k)}{Z(\beta_0, W_0, \nu_0)}.
+# $$
+#
+# ### Exercise 4.4 ★★ The free energy
+#
+# Use your `conjugate_update` and `log_normaliser`.
+
+# %%
+def free_energy(X, r, prior):
+    """X (N, D), r (N, K) -> F, a number."""
+    ### BEGIN SOLUTION
+    alpha, beta, m, W, nu = conjugate_update(X, r, prior)
+    K, alpha0 = len(alpha), prior.concentration
+    log_b = gammaln(alpha).sum() - gammaln(alpha.sum()) - K * gammaln(alpha0) + gammaln(K * alpha0)
+    log_z = sum(log_normaliser(beta[k], W[k], nu[k]) for k in range(K))
+    log_z -= K * log_normaliser(prior.mean_precision, prior.scale, prior.dof)
+    return X.size / 2 * np.log(2 * np.pi) + xlogy(r, r).sum() - log_b - log_z
+    ### END SOLUTION
+
+# %%
+bmlip.check(free_energy)
+
+# %% [markdown]
+# Here are ten made points in two groups, whose distance we can choose. The library computes $F$
+# another way, from KL divergences, so it is a real test of your function.
+
+# %%
+def two_groups(distance, N=10):
+    """N points in two round groups of unit width, whose centres are `distance` apart."""
+    sides = np.resize([-0.5, 0.5], N)
+    return np.random.default_rng(1).normal(size=(N, 2)) + np.outer(sides, [distance, 0])
+
+
+prior = bmlip.Prior(mean=[0, 0], mean_precision=0.05, scale=np.eye(2) / 4, dof=4, concentration=1)
+
+# %%
+X = two_groups(6)
+vb = bmlip.fit_vb(X, 2, prior)
+mine = bmlip.use(free_energy)(X, vb.predict_proba(X), prior)
+print(f"free energy: yours {mine:.4f}, the library's {vb.free_energy:.4f}")
+bmlip.plot_clusters(X, vb);
+
+# %% [markdown]
+# Each group of five has its own component, and the two free energies agree.
+#
+# ## The exact evidence
+#
+# If $r$ is *one-hot*, with a single 1 in each row, it describes one definite assignment $z$. Then
+# $\sum r \ln r = 0$, and the integral of $f$ is exactly $p(X, z)$. So your function already
+# computes $-\ln p(X, z)$, and the evidence is a sum:
+#
+# $$
+# p(X) = \sum_z p(X, z) = \sum_z e^{-F(\text{one-hot } z)}.
+# $$
+#
+# It has $K^N$ terms: hopeless for 71 points, but only 1,024 for ten points and two components.
+#
+# ### Exercise 4.5 ★★ Enumerate
+#
+# `product(range(K), repeat=N)` yields every assignment. Add them up in log space.
+
+# %%
+def log_evidence(X, K, prior):
+    """X (N, D), K -> ln p(X), a number."""
+    ### BEGIN SOLUTION
+    assignments = product(range(K), repeat=len(X))
+    return logsumexp([-free_energy(X, np.eye(K)[list(z)], prior) for z in assignments])
+    ### END SOLUTION
+
+# %%
+bmlip.check(log_evidence)
+
+# %% [markdown]
+# Now we can measure the gap $F + \ln p(X)$, which is the KL divergence from $q$ to the truth, for
+# both schemes. **Predict first:** when the groups are far apart and no label is in doubt, will the
+# gap be zero?
+
+# %%
+exact = bmlip.use(log_evidence)
+
+
+def gaps(X, K):
+    truth = exact(X, K, prior)
+    schemes = ["conjugate", "mean-field"]
+    return {scheme: bmlip.fit_vb(X, K, prior, scheme).free_energy + truth for scheme in schemes}
+
+
+pd.Series(gaps(X, 1), name="gap at K = 1").round(4)
+
+# %%
+gap = pd.DataFrame({distance: gaps(two_groups(distance), 2) for distance in [0, 2, 4, 6, 9, 14]}).T
+ax = gap.plot(marker="o", xlabel="distance between the groups", ylabel="gap at K = 2 (nats)")
+ax.axhline(np.log(2), color="black", linestyle="--", label="ln 2")
+ax.set_ylim(bottom=0)
+ax.legend()
+gap.round(3)
+
+# %% [markdown]
+# FILL7
+#
+# ## The missing ln K!
+#
+# Swap the names of the two components, and the mixture is the same. Under a prior that treats them
+# alike, the true posterior has two mirror-image peaks, and in general $K!$. VB's $q$ sits on one of
+# them, so it sees only $1/K!$ of the evidence. If the peaks do not overlap, that costs exactly
+# $\ln K!$. Let us test this with three distant pairs of points, where $\ln 3! = 1.792$.
+
+# %%
+pairs = np.repeat([[-30, 0], [30, 0], [0, 50]], 2, axis=0) + two_groups(0, N=6)
+wide = bmlip.Prior(mean=[0, 0], mean_precision=1e-3, scale=np.eye(2) / 8, dof=8, concentration=1)
+gap_of_three = bmlip.fit_vb(pairs, 3, wide).free_energy + exact(pairs, 3, wide)
+print(f"gap {gap_of_three:.3f}, ln 3! = {np.log(factorial(3)):.3f}")
+
+# %% [markdown]
+# So the raw free energy is biased against larger $K$, and $F - \ln K!$ is often the better estimate
+# of $-\ln p(X)$. It is no longer a guaranteed bound: two *empty* components are identical, for
+# instance, and swapping them gives no new peak. Nor does the correction hold as it stands when each
+# component has its own prior mean, as in lesson 2.
+#
+# ## Predicting a new point
+#
+# Drawing one Gaussian with $\mathbb E[\Lambda]$ plugged in ignores what we do not know. The honest
+# prediction averages the Gaussian over the Normal-Wishart. That integral is another ratio of
+# normalisers, $Z$ after one more point over $Z$ before it, and it simplifies to a *Student-t* with
+# $\tau_k$ degrees of freedom and precision $L_k$:
+#
+# $$
+# \tau_k = \nu_k - D + 1, \qquad L_k = \frac{\tau_k \beta_k}{1 + \beta_k} W_k,
+# $$
+#
+# $$
+# \begin{aligned}
+# \ln \mathrm{St}_k(x) = {} & \ln \Gamma\Big(\frac{\tau_k + D}{2}\Big)
+# - \ln \Gamma\Big(\frac{\tau_k}{2}\Big) + \frac12 \ln |L_k| - \frac D2 \ln (\tau_k \pi) \\
+# & - \frac{\tau_k + D}{2} \ln \Big( 1 + \frac{(x - m_k)^\top L_k (x - m_k)}{\tau_k} \Big).
+# \end{aligned}
+# $$
+#
+# The predictive density of the mixture is $\sum_k \mathbb E[\pi_k] \, \mathrm{St}_k(x)$.
+#
+# ### Exercise 4.6 ★★ The Student-t predictive density
+
+# %%
+def log_student(X, beta, m, W, nu):
+    """X (N, D), beta (K,), m (K, D), W (K, D, D), nu (K,) -> ln St_k(x_n), shape (N, K)."""
+    ### BEGIN SOLUTION
+    D = X.shape[1]
+    tau = nu - D + 1
+    L = (tau * beta / (1 + beta))[:, None, None] * W
+    deviations = X[:, None, :] - m
+    distances = np.einsum("nki,kij,nkj->nk", deviations, L, deviations)
+    constant = gammaln((tau + D) / 2) - gammaln(tau / 2) - D / 2 * np.log(tau * np.pi)
+    return constant + np.linalg.slogdet(L)[1] / 2 - (tau + D) / 2 * np.log1p(distances / tau)
+    ### END SOLUTION
+
+# %%
+bmlip.check(log_student)
+
+# %%
+q, line = vb.posterior, np.column_stack([np.linspace(-10, 10, 201), np.zeros(201)])
+students = bmlip.use(log_student)(line, q.mean_precision, q.mean, q.scale, q.dof)
+predictive = np.exp(students) @ vb.mixture.weights
+plt.semilogy(line[:, 0], predictive, label="predictive (Student-t)")
+plt.semilogy(line[:, 0], np.exp(vb.mixture.logpdf(line)), "--", label="plug-in Gaussians")
+plt.gca().set(xlabel="x1, along the line x2 = 0", ylabel="density", ylim=(1e-8, 1))
+plt.legend();
+
+# %% [markdown]
+# Near the data the two agree. Away from it, the plug-in Gaussians call a point all but impossible,
+# on the strength of five observations each. The Student-t keeps heavy tails.
+#
+# ## Sampling the truth
+#
+# Beyond a dozen or so points we cannot enumerate, but we can *sample* the exact posterior. A Gibbs
+# sampler redraws one unknown at a time, given all the others; in the long run it visits each $z$ as
+# often as $p(z \mid X)$ says. With the parameters integrated out, the rule for one label is Bayes'
+# rule with the predictive density as the likelihood:
+#
+# $$
+# p(z_n = k \mid \text{the other labels}, X) \propto \alpha_k \, \mathrm{St}_k(x_n),
+# $$
+#
+# where $\alpha_k$ and $\mathrm{St}_k$ come from the conjugate update *without point $n$*.
+#
+# ### Exercise 4.7 ★★★ One Gibbs step
+#
+# For $n = 0, 1, \dots$ in turn: take point $n$ out (a row of zeros in the one-hot `r` does that),
+# compute the probabilities `p` above, and give the point its new label at once. So that the check
+# can follow your draws, the random numbers come in as `u`: the new label is the first $k$ at which
+# `np.cumsum(p)` reaches `u[n]`. Leave the argument `z` unchanged.
+
+# %%
+def gibbs_step(X, z, K, prior, u):
+    """X (N, D), integer labels z (N,), K, uniform numbers u (N,) -> new labels (N,)."""
+    ### BEGIN SOLUTION
+    z = z.copy()
+    for n in range(len(X)):
+        r = np.eye(K)[z]
+        r[n] = 0
+        alpha, beta, m, W, nu = conjugate_update(X, r, prior)
+        log_p = np.log(alpha) + log_student(X[[n]], beta, m, W, nu)[0]
+        z[n] = np.searchsorted(np.cumsum(np.exp(log_p - logsumexp(log_p))), u[n])
+    return z
+    ### END SOLUTION
+
+# %%
+bmlip.check(gibbs_step)
+
+# %%
+close, rng, step = two_groups(4), np.random.default_rng(0), bmlip.use(gibbs_step)
+chain = [np.zeros(10, dtype=int)]
+for _ in range(400):
+    chain.append(np.asarray(step(close, chain[-1], 2, prior, rng.random(10)), dtype=int))
+
+# %%
+figure, ax = plt.subplots(figsize=(11, 3))
+ax.imshow(np.array(chain).T[np.argsort(close[:, 0])], aspect="auto", cmap="cividis")
+ax.set(xlabel="Gibbs step", ylabel="points, leftmost first", title="dark: label 0; light: label 1");
+
+# %% [markdown]
+# Each column is one assignment. Much of the time the left and right groups have different labels,
+# but now and then they trade them: the sampler has crossed to the mirror-image peak. This is *label
+# switching*. It is correct behaviour, and it makes plain averages useless, because in the long run
+# every component has the same one.
+#
+# The library's sampler also draws the parameters. We must put its draws in a common order before we
+# summarise them.
+#
+# ### Exercise 4.8 ★ Undo the switching
+#
+# In each draw, put the components in rising order of the first entry of their means.
+
+# %%
+def relabel(weights, means):
+    """weights (S, K) and means (S, K, D) of S draws -> the same two arrays, reordered."""
+    ### BEGIN SOLUTION
+    draw, order = np.arange(len(means))[:, None], np.argsort(means[:, :, 0], axis=1)
+    return weights[draw, order], means[draw, order]
+    ### END SOLUTION
+
+# %%
+bmlip.check(relabel)
+
+# %% [markdown]
+# ## How much too sure is VB?
+#
+# We take 200 points, sample the posterior, and set it beside VB's. **Predict first:** will VB's
+# error bars be too wide or too narrow, and will it be worse for overlapping groups or for distant
+# ones? Each position of the lower slider is one draw from the posterior.
+
+# %%
+def sampled(distance=3.0):
+    return bmlip.sample_gibbs(two_groups(distance, N=200), 2, prior, n_samples=2000)
+
+
+draws = {distance: sampled(distance) for distance in [3.0, 4.0, 8.0]}
+bmlip.explore(two_groups(3.0, N=200), draws[3.0])
+
+# %%
+sort, rows = bmlip.use(relabel), {}
+figure, axes = plt.subplots(ncols=3, figsize=(12, 3.3), sharey=True, layout="constrained")
+for ax, (distance, sample) in zip(axes, draws.items(), strict=True):
+    weights, means = map(np.asarray, sort(sample.weights, sample.means))
+    q = bmlip.fit_vb(two_groups(distance, N=200), 2, prior).posterior
+    centre, sd = q.mean[0, 0], q.mean_deviations[0, 0]
+    rows[distance] = [q.weight_deviations[0] / weights[:, 0].std(), sd / means[:, 0, 0].std()]
+    grid = centre + np.linspace(-0.8, 0.8, 101)
+    ax.hist(means[:, 0, 0], bins=grid[::3], density=True, color="0.75", label="Gibbs")
+    ax.plot(grid, np.exp(-0.5 * ((grid - centre) / sd) ** 2) / (sd * np.sqrt(2 * np.pi)), label="VB")
+    ax.set(xlabel="x1 of the left mean", ylabel="posterior density", title=f"distance {distance}")
+axes[0].legend();
+
+# %%
+ratios = pd.DataFrame(rows, index=["of the weight", "of the mean"]).T.rename_axis("distance")
+ratios.rename_axis(columns="VB's sd / Gibbs's sd").round(2)
+
+# %% [markdown]
+# FILL8
+#
+# The reason is the one tie that we cut. In truth, if a mean shifts, the doubtful points change
+# sides, which lets the mean shift further. With $q(z)$ independent of $q(\theta)$, the labels
+# cannot follow, and they pin the mean in place. Minimising $\mathrm{KL}(q \,\|\, p)$ also punishes
+# $q$ heavily for going where $p$ is small, and only mildly for missing places where $p$ is large.
+#
+# ### Question 4b (3 points)
+#
+# A colleague fits overlapping clusters with VB. They choose $K = 2$ over $K = 3$ because $F$ is 1
+# nat lower, and report each mean with VB's standard deviation. From what you measured here, which
+# claims would you doubt, in which direction are they likely to be wrong, and what would you do
+# about it?
+
+# %% [markdown]
+# **Your answer** (`when_to_trust_vb`):
+#
+# ### BEGIN SOLUTION
+# Both. The choice of $K$ rests on a difference smaller than the gaps that we measured, and the gaps
+# are not equal: symmetry alone adds $\ln 3! - \ln 2! = 1.1$ nats more to the larger model, and
+# overlap adds to that. So $F$ is biased towards the smaller $K$, and the exact evidence may well
+# prefer three. The means themselves are probably about right, but with overlapping clusters their
+# standard deviations are too small, by a large factor in our test. I would subtract $\ln K!$, call
+# the comparison undecided, and take the error bars from a relabelled Gibbs run.
+#
+# *Marking: a point each for the bias in K, for the narrow error bars, and for a sound remedy.*
+# ### END SOLUTION
+
+# %% [markdown]
+# ## Recap
+#
+# - One conjugate update gives VB, the exact evidence, the predictive density and a Gibbs sampler.
+# - With one component, conjugate VB is exact. With distinct clusters its gap is $\ln K!$, and where
+#   labels are in doubt it is more. Mean-field VB is always a little looser.
+# - VB's centres are good. Its error bars are right for distant clusters and too narrow for
+#   overlapping ones, which is just where you need them.
+
+# %%
+bmlip.progress()
+
+# %% tags=["solution-only"]
+bmlip.require(4)
+assert np.isclose(mine, vb.free_energy) and np.allclose(predictive, np.exp(vb.logpdf(line)))
+assert (gap["mean-field"] > gap["conjugate"]).all()
+assert abs(gap_of_three - np.log(6)) < 0.01
