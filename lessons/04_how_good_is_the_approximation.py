@@ -271,7 +271,12 @@ ax.legend()
 gap.round(3)
 
 # %% [markdown]
-# FILL7
+# With one component there are no labels to be unsure of, so conjugate VB is exact. Mean-field still
+# loses 0.109 nats there, for cutting the tie between $\mu$ and $\Lambda$, and it stays above the
+# conjugate curve at every distance.
+#
+# With two components, the conjugate gap is largest at middling distances, where labels are in
+# doubt. But for distant groups it does not go to zero. It goes to 0.693, which is $\ln 2$.
 #
 # ## The missing ln K!
 #
@@ -376,15 +381,16 @@ for _ in range(400):
 
 # %%
 figure, ax = plt.subplots(figsize=(11, 3))
-ax.imshow(np.array(chain).T[np.argsort(close[:, 0])], aspect="auto", cmap="cividis")
+by_position = np.array(chain).T[np.argsort(close[:, 0])]
+ax.imshow(by_position, aspect="auto", interpolation="none", cmap="cividis")
 ax.set(xlabel="Gibbs step", ylabel="points, leftmost first", title="dark: label 0; light: label 1");
 
 
 # %% [markdown]
-# Each column is one assignment. Much of the time the left and right groups have different labels,
-# but now and then they trade them: the sampler has crossed to the mirror-image peak. This is *label
-# switching*. It is correct behaviour, and it makes plain averages useless, because in the long run
-# every component has the same one.
+# Each column is one assignment. Sometimes all ten points share a label, and much of the time the
+# left and right groups have one each. Now and then the groups trade labels: the sampler has crossed
+# to the mirror-image peak. This is *label switching*. It is correct behaviour, and it makes plain
+# averages useless, because in the long run every component has the same one.
 #
 # The library's sampler also draws the parameters. We must put its draws in a common order before we
 # summarise them.
@@ -402,28 +408,24 @@ def relabel(weights, means):
 # %%
 bmlip.check(relabel)
 
-
 # %% [markdown]
 # ## How much too sure is VB?
 #
 # We take 200 points, sample the posterior, and set it beside VB's. **Predict first:** will VB's
 # error bars be too wide or too narrow, and will it be worse for overlapping groups or for distant
-# ones? Each position of the lower slider is one draw from the posterior.
+# ones? Each position of the slider is one draw from the posterior.
 
 # %%
-def sampled(distance=3.0):
-    return bmlip.sample_gibbs(two_groups(distance, N=200), 2, prior, n_samples=2000)
-
-
-draws = {distance: sampled(distance) for distance in [3.0, 4.0, 8.0]}
-bmlip.explore(two_groups(3.0, N=200), draws[3.0])
+samples = {distance: two_groups(distance, N=200) for distance in [3, 4, 8]}
+draws = {d: bmlip.sample_gibbs(points, 2, prior, n_samples=1500) for d, points in samples.items()}
+bmlip.explore(samples[3], draws[3])
 
 # %%
 sort, rows = bmlip.use(relabel), {}
 figure, axes = plt.subplots(ncols=3, figsize=(12, 3.3), sharey=True, layout="constrained")
 for ax, (distance, sample) in zip(axes, draws.items(), strict=True):
     weights, means = map(np.asarray, sort(sample.weights, sample.means))
-    q = bmlip.fit_vb(two_groups(distance, N=200), 2, prior).posterior
+    q = bmlip.fit_vb(samples[distance], 2, prior).posterior
     centre, sd = q.mean[0, 0], q.mean_deviations[0, 0]
     rows[distance] = [q.weight_deviations[0] / weights[:, 0].std(), sd / means[:, 0, 0].std()]
     grid = centre + np.linspace(-0.8, 0.8, 101)
@@ -437,7 +439,9 @@ ratios = pd.DataFrame(rows, index=["of the weight", "of the mean"]).T.rename_axi
 ratios.rename_axis(columns="VB's sd / Gibbs's sd").round(2)
 
 # %% [markdown]
-# FILL8
+# VB's curves (drawn as Gaussians) are centred on the histograms. For distant groups they also have
+# the right width. But at a distance of 3, VB's standard deviations are only about 60% of the true
+# ones, and VB itself gives no sign of it.
 #
 # The reason is the one tie that we cut. In truth, if a mean shifts, the doubtful points change
 # sides, which lets the mean shift further. With $q(z)$ independent of $q(\theta)$, the labels

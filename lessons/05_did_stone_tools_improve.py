@@ -93,7 +93,9 @@ table.rename_axis(columns="component").round(1)
 
 
 # %% [markdown]
-# FILL9
+# Component 0 is young: it holds most of groups 3 and 4, and none of group 1. The two older groups
+# are both spread over components 1 and 2. So the components follow time, but they are not the
+# archaeologists' groups. Slices of one trend would look just like this.
 #
 # ## Types or one cloud: does the answer hold up?
 #
@@ -165,7 +167,9 @@ robustness = pd.DataFrame(
 robustness.round(2)
 
 # %% [markdown]
-# FILL10
+# They can. On lesson 2's sites, one component wins unless the prior expects narrow ones. With the
+# two outliers back, its probability is at most 0.17, and two or three components win, depending on
+# the prior. The two incomplete rows change little.
 #
 # See for yourself what the second component does with those sites:
 
@@ -182,7 +186,10 @@ def fit_with(K=2, width=0.7, outliers=True):
 bmlip.explore(all_sites, fit_with, K=(1, 4), width=[0.3, 0.5, 0.7, 1.0], outliers=True)
 
 # %% [markdown]
-# FILL11
+# With the outliers in, and the width at 0.7, the second component is not half of the cloud. It
+# holds about 4% of the weight, and sits on the outliers themselves. The verdict "two components"
+# then means "one cloud and a few unusual sites", which is hardly two types. Always look at what a
+# winning model has fitted.
 #
 # ## All eight measurements
 #
@@ -196,7 +203,10 @@ in_eight = pd.DataFrame({w: evidence_scores(Z, w, ks=(1, 2)) for w in [1.4, 1.0,
 
 
 # %% [markdown]
-# FILL12
+# Depending on the prior, two components lose narrowly or win by more than 20 nats. This is some
+# evidence that the eight measurements are not one Gaussian cloud, which is no surprise for
+# percentages that stop at 0 and 100. But an answer that swings so far with the prior cannot count
+# types.
 #
 # We need fewer parameters. The measurements are correlated, so much of their variation lies along
 # one direction, the *first principal component*: the eigenvector of their covariance with the
@@ -280,7 +290,10 @@ bics = pd.Series({name: score_of(y, design) for name, design in designs.items()}
 
 
 # %% [markdown]
-# FILL13
+# One slope is the best story. The best single step is 14.4 worse, which is strong evidence on this
+# scale, and a separate level for each of the archaeologists' groups is 7.6 worse. "No change" is
+# out of the running. With only six different ages, though, a slope and a staircase of small steps
+# cannot be told apart.
 #
 # ## How sure can we be?
 #
@@ -341,11 +354,14 @@ trend.round(3)
 
 
 # %% [markdown]
-# FILL14
+# No shuffle came near the real order: 0.001 is the smallest $p$ that 999 shuffles can give. The
+# score rises by about 1.7 every 100,000 years, the interval is far from zero, and the sites dated
+# by geology alone say the same. Both methods treat sites as independent and ages as exact, so the
+# real uncertainty is somewhat larger.
 #
-# **Would we have seen types, if there were any?** The score alone, without the ages, gives the
-# probabilities below. To learn what they are worth, we make up samples of the same size that *do*
-# have two equally common types, and count how often two components win by 3 nats.
+# **Would we have seen types, if there were any?** Without the ages, the scores favour neither one
+# component nor two. To learn what that is worth, we make up samples of the same size that *do* have
+# two equally common types, and count how often two components win by 3 nats.
 
 # %%
 def lead_of_two(values):
@@ -360,7 +376,9 @@ for distance in [0, 2, 3, 4, 5]:
 pd.Series(power, name="share detected").rename_axis("distance between types, in their widths")
 
 # %% [markdown]
-# FILL15
+# Types that are 4 widths apart are usually found, and types 3 widths apart almost never. So we can
+# rule out sharply separate types along this score. Overlapping ones could be there, and a sample of
+# this size would not show them.
 #
 # ### Question 5 (6 points)
 #

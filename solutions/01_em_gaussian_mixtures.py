@@ -119,7 +119,7 @@ def random_start(X, K, seed):
     """A first guess at theta = (weights, means, variances)."""
     rng = np.random.default_rng(seed)
     means = rng.uniform(X.min(axis=0), X.max(axis=0), size=(K, X.shape[1]))
-    return np.full(K, 1 / K), means, np.tile(X.var(axis=0) / K, (K, 1))
+    return np.full(K, 1 / K), means, np.tile(X.var(axis=0), (K, 1))
 
 
 def as_mixture(weights, means, variances):
@@ -310,15 +310,17 @@ plt.gca().set(xlabel="iteration", ylabel="log-likelihood (nats)");
 #
 # ## Watch it move
 #
-# The library's `bmlip.fit_em` runs the same algorithm. **Predict first:** which cluster will be the
-# first to have a component to itself, and why? Then drag the slider.
+# The library's `bmlip.fit_em` runs the same algorithm. **Predict first:** component 1 starts far
+# from every point. Will it die out, or find a cluster? Then drag the slider.
 
 # %%
 fit = bmlip.fit_em(X, 3, covariance_type="diag", init=as_mixture(*start))
 bmlip.explore(X, fit)
 
 # %% [markdown]
-# FILL1
+# It nearly dies: its weight drops to about 0.03, while component 0 straddles two clusters and the
+# log-likelihood creeps. But however small its responsibilities are, they pull it towards the data.
+# Once it has a grip on the middle cluster, it is all over in a few steps.
 #
 # ### Exercise 1.6 ★ Plot the evolution of the parameters
 #
@@ -370,7 +372,9 @@ comparison = pd.concat({name: pd.DataFrame(v, columns=columns) for name, v in es
 comparison.swaplevel().sort_index().round(3)
 
 # %% [markdown]
-# FILL2
+# EM and the labels agree to within 0.02 everywhere. Both are further from the truth than from each
+# other, because 200 points are only a sample. So the labels would have bought us almost nothing.
+# That is because these clusters barely overlap, and nearly every responsibility is close to 0 or 1.
 #
 # ## Other starts, and other K
 #
@@ -385,7 +389,10 @@ def fit_from(K=3, seed=1):
 bmlip.explore(X, fit_from, K=(1, 6), seed=(0, 20))
 
 # %% [markdown]
-# FILL3
+# Most starts find the three clusters. Seed 3 does not: two components share one cluster while the
+# third covers the other two, and no small change helps. This is a *local optimum*, so it pays to
+# keep the best of several starts. Surplus components split a cluster, or settle on a few stray
+# points. With $K = 6$ and seed 2, one shrinks until the fit breaks down; lesson 3 explains why.
 #
 # ### Exercise 1.7 ★ Vary K
 #
@@ -407,8 +414,8 @@ bmlip.check(likelihood_by_k)
 
 # %%
 ks = range(1, 7)
-starts = [[random_start(X, K, seed) for seed in range(3)] for K in ks]
-best = bmlip.use(likelihood_by_k)(X, starts, max_iter=60)
+starts = [[random_start(X, K, seed) for seed in (0, 1)] for K in ks]
+best = bmlip.use(likelihood_by_k)(X, starts)
 print("gain from each further component:", np.diff(best).round(1))
 plt.plot(ks, best, marker="o")
 plt.gca().set(xlabel="number of components K", ylabel="best log-likelihood (nats)");
@@ -455,3 +462,5 @@ bmlip.require(1)
 assert np.diff(climb).min() > -1e-9
 assert np.diff(best).min() > 0
 assert np.allclose(climb[-1], fit.log_likelihood)
+assert np.abs(estimates["EM"] - estimates["with labels"]).max() < 0.02
+assert fit_from(3, seed=3).log_likelihood < fit.log_likelihood - 100

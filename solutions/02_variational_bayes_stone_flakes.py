@@ -497,10 +497,10 @@ by_k["smallest weight"] = [each.weights.min() for each in mixtures]
 by_k.round(3)
 
 # %% [markdown]
-# Every $K$ covers the points well. With four components, one keeps only 1.5% of the weight, which
-# is little more than its imagined point. And the free energy, unlike lesson 1's likelihood, does
-# not keep improving. It is *lowest at one component*: 188.855, against 189.909 for two and 193.448
-# for three.
+# Every $K$ covers the points well: even one component holds 93% of them in its 95% ellipse. With
+# four components, one keeps only 1.5% of the weight, which is little more than its imagined point.
+# And the free energy, unlike lesson 1's likelihood, does not keep improving. It is *lowest at one
+# component*: 188.855, against 189.909 for two and 193.448 for three.
 #
 # It can do that because the evidence averages the likelihood over the prior. A larger model spreads
 # its prior over many more settings of the parameters, and most of those fit badly. A difference of
@@ -521,10 +521,10 @@ bmlip.explore(
 )
 
 # %% [markdown]
-# A narrow prior lets small components fit tight groups of sites, and a wide one leaves the whole
-# cloud to a single component. A small concentration empties components, and a large one holds the
-# weights near to equal. With 71 sites the prior is part of the answer, and must be reported with
-# it.
+# A narrower prior changes little at $K = 3$, but from a width of 2 the whole cloud goes to a single
+# component. A small concentration then lets the other weights fall to nothing, while a large one
+# keeps every component alive. With 71 sites the prior is part of the answer, and must be reported
+# with it.
 #
 # ## How sure are we of a mean?
 #

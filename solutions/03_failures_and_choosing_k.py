@@ -208,10 +208,10 @@ plt.legend();
 
 # %% [markdown]
 # Each tenfold narrowing adds $\ln 10$, for ever, so the useless spike overtakes the honest fit. And
-# EM does find such spikes. Below, a third component starts near the rightmost point.
+# EM does find such spikes. Below, a third component starts on the leftmost point.
 
 # %%
-trap = bmlip.Mixture([0.45, 0.45, 0.1], [[-3], [3], [x.max()]], [[[1]], [[1]], [[0.15]]])
+trap = bmlip.Mixture([0.45, 0.45, 0.1], [[-3], [3], [x.min()]], [[[1]], [[1]], [[0.3]]])
 bmlip.explore(x, lambda: bmlip.fit_em(x, 3, init=trap))
 
 # %% [markdown]
@@ -250,8 +250,9 @@ for _ in range(100):
 bmlip.plot_clusters(x, bmlip.Mixture(weights, means, covariances));
 
 # %% [markdown]
-# From the same start, with one imagined point each, all three components keep a sensible width. VB
-# has this protection built in.
+# From the same start, with one imagined point each, nothing collapses. All three components keep a
+# sensible width, and the third, which can no longer profit from a single point, is left with little
+# weight. VB has this protection built in.
 #
 # ## Failure 2: a local optimum
 #
@@ -274,7 +275,9 @@ ends = np.array([run.log_likelihood for run in runs])
 pd.Series(ends.round()).value_counts().sort_index(ascending=False).rename("starts")
 
 # %% [markdown]
-# FILL4
+# Here 17 of the 20 starts reach the top. The other three each stop on a lower hill, and report
+# convergence just as confidently; in the explorer, look for a start whose log-likelihood ends
+# lower. With more components, fewer starts agree.
 #
 # The remedy is to keep the best of many starts. But a collapsed run has the best likelihood of all,
 # so we first throw out the runs in which any component holds too few points.
@@ -466,7 +469,10 @@ gains.plot(marker="o", style=["-", "--", "-.", ":"], ylabel="nats, relative to K
 gains.round(1)
 
 # %% [markdown]
-# FILL5
+# The score of the fitted points keeps rising, and the other three all peak at $K = 3$. They reject
+# two components by more than 25 nats, but four by much less: for the free energy the margin is only
+# 1.6. Too few components is a gross error and too many a mild one, so criteria often disagree on
+# that side.
 #
 # `bmlip.select_components` does any one of these in a line. It also lets us ask what a wrong shape
 # does to the count:
@@ -480,27 +486,28 @@ chosen
 #
 # Give VB too many components, and the data can switch some off. The Dirichlet's concentration
 # $\alpha_0$ says how readily. **Predict first:** of eight components, how many will hold points
-# when $\alpha_0$ is 0.01, and when it is 100?
+# when $\alpha_0$ is 0.01, and when it is 10?
 
 # %%
 weak = bmlip.fit_vb(bills, 1).prior
 
 
-def eight_components(concentration=1.0, seed=0):
+def eight_components(concentration=0.1):
     prior = bmlip.Prior(weak.mean, weak.mean_precision, weak.scale, weak.dof, concentration)
-    start = bmlip.Mixture([1 / 8] * 8, bills.sample(8, random_state=seed), [covariance] * 8)
-    return bmlip.fit_vb(bills, 8, prior, init=start, tol=1e-7)
+    return bmlip.fit_vb(bills, 8, prior, tol=1e-6)
 
 # %%
-concentrations = [0.01, 0.1, 1.0, 10.0, 100.0]
-bmlip.explore(bills, eight_components, concentration=concentrations, seed=(0, 9))
+concentrations = [0.01, 0.1, 1.0, 10.0]
+bmlip.explore(bills, eight_components, concentration=concentrations)
 
 # %%
 birds = {a: np.sort(eight_components(a).predict_proba(bills).sum(0))[::-1] for a in concentrations}
 pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each").round().astype(int)
 
 # %% [markdown]
-# FILL6
+# With a concentration of 0.1 or less, VB keeps three components and empties five, in a single fit.
+# At 1, small extra components survive. At 10, the prior insists that all eight are used, and the
+# species are carved up. So the number in use is an answer *given the prior*.
 #
 # ### Question 3 (3 points)
 #
@@ -545,3 +552,9 @@ bmlip.progress()
 bmlip.require(3)
 assert len(X) == 342 and len(X) - matches.max(axis=1).sum() == 5
 assert chosen["spherical"] > chosen["full"] == 3
+assert (ends > ends.max() - 0.5).sum() == 17
+assert (gains.drop(columns="fitted points").idxmax() == 3).all()
+assert gains.loc[2].max() < -25 and round(gains.loc[4, "-free energy"], 1) == -1.6
+in_use = [(held > 0.5).sum() for held in birds.values()]
+assert in_use[0] == in_use[1] == 3 < in_use[2] < in_use[3] == 8
+assert weights[2] < 0.1 and covariances.min() > 0.3, weights
