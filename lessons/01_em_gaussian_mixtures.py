@@ -381,10 +381,11 @@ bmlip.explore(X, fit_from, K=(1, 6), seed=(0, 20))
 
 
 # %% [markdown]
-# Most starts find the three clusters. Seed 3 does not: two components share one cluster while the
-# third covers the other two, and no small change helps. This is a *local optimum*, so it pays to
-# keep the best of several starts. Surplus components split a cluster, or settle on a few stray
-# points. With $K = 6$ and seed 2, one shrinks until the fit breaks down; lesson 3 explains why.
+# Most starts find the three clusters. Seed 3 does not: one component covers two clusters while
+# another is wasted on a few strays, and no small change helps. This is a *local optimum*, so it
+# pays to keep the best of several starts. Surplus components split a cluster, or settle on a few
+# stray points. With $K = 6$ and seed 2, one shrinks until the fit breaks down; lesson 3 explains
+# why.
 #
 # ### Exercise 1.7 ★ Vary K
 #

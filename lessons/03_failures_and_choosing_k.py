@@ -164,8 +164,9 @@ for kind, ax in zip(kinds, axes.flat, strict=True):
 
 
 # %% [markdown]
-# Full and tied covariances follow the slant of the groups. The other two cannot, and fit far worse.
-# (The spheres look like tall ellipses because the axes have different scales.)
+# Full and tied covariances follow the slant of the groups. The other two cannot, and fit worse,
+# although `diag` has more parameters than `tied`. (The spheres look like tall ellipses because the
+# axes have different scales.)
 #
 # ## Failure 1: a component collapses
 #
@@ -206,8 +207,9 @@ bmlip.explore(x, lambda: bmlip.fit_em(x, 3, init=trap))
 
 
 # %% [markdown]
-# Drag the slider back to the start and forward again: the third component narrows until the library
-# stops it and warns you.
+# Drag the slider forward. The third component narrows until it runs off the top of the plot, and
+# the log-likelihood climbs ever faster. One step later its width would be zero, so the library
+# stops and warns you.
 #
 # The remedy is a prior. Add to every component `strength` imagined points whose covariance is
 # `target`:
@@ -465,8 +467,13 @@ gains.round(1)
 # does to the count:
 
 # %%
-chosen = {kind: bmlip.select_components(X, range(1, 9), covariance_type=kind).best for kind in kinds}
+tried = range(1, 10)
+chosen = {kind: bmlip.select_components(X, tried, covariance_type=kind).best for kind in kinds}
 chosen
+
+# %% [markdown]
+# Only full covariances give three. Even tied ones, which looked fine, ask for a fourth component,
+# and round ones ask for eight.
 
 # %% [markdown]
 # ## Or let VB empty what it does not need
@@ -519,8 +526,8 @@ pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each"
 # | Symmetric start | identical components | push them apart |
 # | Bad units | one column decides everything | standardise |
 #
-# The measurements do reveal three species, and nearly every bird's. Use more than one criterion for
-# $K$, and look at the margins as well as the winner.
+# The measurements do reveal three species, and which of them nearly every bird belongs to. Use more
+# than one criterion for $K$, and look at the margins as well as the winner.
 
 # %%
 bmlip.progress()

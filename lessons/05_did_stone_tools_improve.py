@@ -169,7 +169,8 @@ robustness.round(2)
 # %% [markdown]
 # They can. On lesson 2's sites, one component wins unless the prior expects narrow ones. With the
 # two outliers back, its probability is at most 0.17, and two or three components win, depending on
-# the prior. The two incomplete rows change little.
+# the prior. The two incomplete rows change little. All these figures still lean towards $K = 1$,
+# because the bound is looser where components overlap.
 #
 # See for yourself what the second component does with those sites:
 
@@ -177,19 +178,19 @@ robustness.round(2)
 all_sites = versions["with incomplete rows too"]
 
 
-def fit_with(K=2, width=0.7, outliers=True):
-    sites = all_sites if outliers else all_sites.drop(all_sites.sum(axis=1).nsmallest(2).index)
+def fit_with(K=2, width=0.7):
     prior = bmlip.Prior([0, 0], width**2 / 2, np.eye(2) / (4 * width**2), 4, 1)
-    return bmlip.fit_vb(sites, K, prior)
+    return bmlip.fit_vb(all_sites, K, prior)
 
 
-bmlip.explore(all_sites, fit_with, K=(1, 4), width=[0.3, 0.5, 0.7, 1.0], outliers=True)
+bmlip.explore(all_sites, fit_with, K=(1, 4), width=[0.3, 0.5, 0.7, 1.0])
 
 # %% [markdown]
-# With the outliers in, and the width at 0.7, the second component is not half of the cloud. It
-# holds about 4% of the weight, and sits on the outliers themselves. The verdict "two components"
-# then means "one cloud and a few unusual sites", which is hardly two types. Always look at what a
-# winning model has fitted.
+# With the width at 0.7, the second component is not half of the cloud. It holds about 4% of the
+# weight, and sits on the outliers themselves. The verdict "two components" then means "one cloud
+# and a few unusual sites", which is hardly two types. A third component does split the cloud
+# itself, but it wins only under the narrowest prior. Always look at what a winning model has
+# fitted.
 #
 # ## All eight measurements
 #
@@ -201,12 +202,22 @@ Z = standardised(raw[everything].dropna())
 in_eight = pd.DataFrame({w: evidence_scores(Z, w, ks=(1, 2)) for w in [1.4, 1.0, 0.7, 0.5]}).T
 (in_eight[0] - in_eight[1]).rename_axis("prior width").rename("nats in favour of K = 2").round(1)
 
+# %% [markdown]
+# Depending on the prior, two components lose narrowly or win by more than 20 nats. Let us follow
+# our own advice, and look at the winner under the narrowest prior.
+
+# %%
+narrow = bmlip.Prior(np.zeros(8), 0.5**2 / 2, np.eye(8) / (0.5**2 * 10), 10, 1)
+halves = bmlip.fit_vb(Z, 2, narrow).predict(Z)
+by_group = pd.crosstab(raw.loc[Z.index, "group"], halves, colnames=["component"])
+by_group
+
 
 # %% [markdown]
-# Depending on the prior, two components lose narrowly or win by more than 20 nats. This is some
-# evidence that the eight measurements are not one Gaussian cloud, which is no surprise for
-# percentages that stop at 0 and 100. But an answer that swings so far with the prior cannot count
-# types.
+# It splits the older groups from the younger ones, with few exceptions. This is the best case for
+# two types in this lesson. But a cut across one long trend would also split old from young. And
+# two components will beat one on any cloud that is not Gaussian, as percentages that stop at 0 and
+# 100 are not. An answer that swings so far with the prior cannot settle the matter.
 #
 # We need fewer parameters. The measurements are correlated, so much of their variation lies along
 # one direction, the *first principal component*: the eigenvector of their covariance with the
@@ -262,7 +273,7 @@ right.legend(title=f"{len(y)} sites, correlation {np.corrcoef(age, y)[0, 1]:.2f}
 # regression, $y = A b + \text{noise}$, with its own *design matrix* $A$ of $P$ columns.
 #
 # Least squares gives $b$. With $\sigma^2$ the mean squared residual, the log-likelihood is
-# $-\frac N2 (\ln 2\pi\sigma^2 + 1)$, and there are $P + 1$ parameters, counting $\sigma^2$.
+# $-\frac N2 (\ln(2\pi\sigma^2) + 1)$, and there are $P + 1$ parameters, counting $\sigma^2$.
 #
 # ### Exercise 5.5 ★★ The BIC of a regression
 #
@@ -283,6 +294,7 @@ ones, levels = np.ones(len(y)), np.unique(age)
 groups = raw.loc[dated.index, "group"]
 designs = {"no change": ones[:, None], "one slope": np.column_stack([ones, age])}
 designs |= {f"one step, by {-t:.0f}": np.column_stack([ones, age >= t]) for t in levels[1:]}
+designs["two steps, by 200 and 120"] = np.column_stack([ones, age >= -200, age >= -120])
 designs["a level for each group"] = pd.get_dummies(groups).to_numpy(dtype=float)
 score_of = bmlip.use(regression_bic)
 bics = pd.Series({name: score_of(y, design) for name, design in designs.items()})
@@ -290,10 +302,11 @@ bics = pd.Series({name: score_of(y, design) for name, design in designs.items()}
 
 
 # %% [markdown]
-# One slope is the best story. The best single step is 14.4 worse, which is strong evidence on this
-# scale, and a separate level for each of the archaeologists' groups is 7.6 worse. "No change" is
-# out of the running. With only six different ages, though, a slope and a staircase of small steps
-# cannot be told apart.
+# One slope is the best of these stories. The best single step is 14.4 worse. BIC is on twice the
+# scale of nats, so that is about 7 nats, which is strong evidence. Two steps are only 3.6 worse,
+# and a separate level for each of the archaeologists' groups is 7.6 worse. "No change" is out of
+# the running. So the change was not one jump. But the complete sites have only six different ages,
+# and on those a slope and a staircase can hardly be told apart.
 #
 # ## How sure can we be?
 #
@@ -376,9 +389,9 @@ for distance in [0, 2, 3, 4, 5]:
 pd.Series(power, name="share detected").rename_axis("distance between types, in their widths")
 
 # %% [markdown]
-# Types that are 4 widths apart are usually found, and types 3 widths apart almost never. So we can
-# rule out sharply separate types along this score. Overlapping ones could be there, and a sample of
-# this size would not show them.
+# Types that are 4 widths apart are usually found, and types 3 widths apart seldom. (Twenty trials
+# give only rough shares.) So we can rule out sharply separate types along this score. Overlapping
+# ones could be there, and a sample of this size would not show them.
 #
 # ### Question 5 (6 points)
 #

@@ -69,12 +69,13 @@ def z_scores(table, columns):
 bmlip.check(z_scores)
 
 # %% [markdown]
-# The analysis that this lesson follows also set aside two sites as outliers: the two furthest
-# towards the lower left, where both scores are low. We do the same, and look at what we drop.
+# The analysis that this lesson follows, from TU Eindhoven's course Bayesian Machine Learning and
+# Information Processing, also set aside two sites as outliers: the two furthest towards the lower
+# left, where both scores are low. We do the same, and look at what we drop.
 
 # %%
 names = ["PROZD", "FLA"]
-scores = bmlip.use(z_scores)(measurements.to_numpy(), [7, 3])
+scores = bmlip.use(z_scores)(measurements.to_numpy(), [7, 3])  # PROZD and FLA
 complete = pd.DataFrame(scores, index=measurements.dropna().index, columns=names)
 outliers = complete.sum(axis=1).nsmallest(2).index
 flakes = complete.drop(outliers)
@@ -131,7 +132,8 @@ ax.legend(title=f"{len(X)} sites kept; correlation {np.corrcoef(X.T)[0, 1]:.2f}"
 # | $W_0$ | `prior.scale`, (D, D) | $I$ | the inverse of their scatter |
 # | $\nu_0$ | `prior.dof` | 2 | how many of them vouch for the shape |
 #
-# One call spaces the prior means evenly along a line, for any $K$.
+# One call spaces the prior means evenly along a line, for any $K$. A single mean goes in the
+# middle.
 
 # %%
 prior = bmlip.Prior.along_line([1, -1], [-1, 1], n_components=3)
@@ -409,8 +411,8 @@ bmlip.plot_clusters(flakes, vb, **axis_labels);
 # $\mathbb E[\Lambda_k]^{-1}$, the inverse of the expected precision. They are a summary that leaves
 # out our uncertainty, so a prediction for a new site would be somewhat wider.
 #
-# **Predict first:** will the weights settle as quickly as the centres do? Then scrub through the
-# run.
+# **Predict first:** once the free energy has made most of its fall, will the components have
+# stopped moving? Then scrub through the run.
 
 # %%
 bmlip.explore(flakes, vb)
@@ -419,8 +421,8 @@ bmlip.explore(flakes, vb)
 bmlip.plot_weights(vb, log=True);
 
 # %% [markdown]
-# The centres are nearly in place after one iteration, but the weights drift for about twenty,
-# because overlapping components trade points slowly. The bands show one posterior standard
+# The first iteration brings most of the fall, but the centres and weights drift for about twenty
+# more, because overlapping components trade points slowly. The bands show one posterior standard
 # deviation: with so few sites, each weight is known only to within about 0.05.
 #
 # ## How many components?
@@ -448,8 +450,9 @@ bmlip.check(coverage)
 # %% [markdown]
 # ### Exercise 2.8 ★ Vary K
 #
-# This time, use the library. For each $K$, repeat the call to `bmlip.fit_vb` above with the given
-# `max_iter`, and with that $K$'s own prior along the same line. Return the free energies.
+# This time, use the library. For each $K$, repeat the call to `bmlip.fit_vb` above, on the argument
+# `X` and with the given `max_iter`, and with that $K$'s own prior along the same line. Return the
+# free energies.
 
 # %%
 def free_energy_by_k(X, ks, max_iter=100):
@@ -503,8 +506,12 @@ by_k.round(3)
 # component*: 188.855, against 189.909 for two and 193.448 for three.
 #
 # It can do that because the evidence averages the likelihood over the prior. A larger model spreads
-# its prior over many more settings of the parameters, and most of those fit badly. A difference of
-# 1 nat is a factor of $e$ in evidence, and hardly worth a mention; 3 nats is a factor of 20.
+# its prior over many more settings of the parameters, and most of those fit badly. In evidence, 1
+# nat is a factor of $e$ and hardly worth a mention, and 3 nats is a factor of 20.
+#
+# But remember that $F$ is only a bound. With one component it is nearly exact, while with several
+# overlapping ones it can be too high by a few nats, as lesson 4 explains. So the fair reading is
+# not that one component has won, but that *nothing here speaks for three*.
 #
 # The prior has a say in this. **Predict first:** if it expects smaller components, will more of
 # them be in use? What will a small `concentration` do? The numbered starts put the centres on
@@ -521,10 +528,10 @@ bmlip.explore(
 )
 
 # %% [markdown]
-# A narrower prior changes little at $K = 3$, but from a width of 2 the whole cloud goes to a single
-# component. A small concentration then lets the other weights fall to nothing, while a large one
-# keeps every component alive. With 71 sites the prior is part of the answer, and must be reported
-# with it.
+# At a width of 0.5, all of six components stay in use, and $K = 2$ has a lower free energy than
+# $K = 1$. From a width of 2, the whole cloud goes to a single component. A small concentration then
+# lets the other weights fall to nothing, while a large one keeps every component alive. With 71
+# sites the prior is part of the answer, and must be reported with it.
 #
 # ## How sure are we of a mean?
 #
@@ -555,16 +562,17 @@ bmlip.use(plot_mean_evolution)(ax, np.array(ms[:40]), np.array(Cs[:40]), 2, 0)
 # once as the data comes in. It ends at ±0.23 and stays there: more iterations bring no more
 # certainty, only more sites would.
 #
-# One last look. The model never saw the ages of the sites. Here is their mean in each component, in
-# thousands of years:
+# One last look. The model never saw the ages of the sites. Here they are for the dated sites of
+# each component, in thousands of years:
 
 # %%
 ages = -raw.loc[flakes.index, "age"]
-mean_ages = ages.groupby(vb.predict(flakes)).mean()
-mean_ages.round()
+by_component = ages.groupby(vb.predict(flakes)).agg(["count", "mean", "min", "max"])
+by_component.rename_axis("component").round()
 
 # %% [markdown]
-# The components are in order of time, with the most worked flakes in the youngest.
+# On average the components are in order of time, with the most worked flakes in the youngest. Their
+# ranges overlap widely.
 #
 # ### Question 2 (3 points)
 #
@@ -578,11 +586,11 @@ mean_ages.round()
 # ### BEGIN SOLUTION
 # No. Coverage cannot tell, because one, two, three and four components all cover nearly every site:
 # a mixture will tile any cloud. The free energy charges for the extra components, and is lowest for
-# one. Three are worse by 4.6 nats, while two are worse by only 1.1, which decides nothing. The ages
-# do show that position along the cloud is related to time, but cutting one gradual trend into three
-# pieces would give the same ordering. As for caution: the free energies are bounds whose gaps may
-# differ with $K$, they depend on the prior, and we dropped two sites and six of the eight
-# measurements.
+# one. Two are worse by 1.1 nats and three by 4.6, so it gives no support to three. The ages do show
+# that position along the cloud is related to time, but cutting one gradual trend into three pieces
+# would give the same ordering. As for caution: the free energies are bounds that are looser for
+# larger $K$, so they do not prove that there is one type either; they depend on the prior; and we
+# dropped two sites and six of the eight measurements.
 #
 # *Marking: a point each for dismissing coverage and reading the free energies, for seeing that
 # ordered ages do not imply types, and for a sound caution.*
@@ -595,8 +603,8 @@ mean_ages.round()
 #   $-\ln p(X)$.
 # - One rule gives every mean-field update: average the log of the joint over the other factors.
 # - The updates are EM's, with imagined points added and uncertainty carried along.
-# - On these two measurements, under this prior, one slanting Gaussian explains the sites at least
-#   as well as three types. Yet something changes with age. Lesson 5 finds out what.
+# - On these two measurements, under this prior, the free energy gives no reason to prefer three
+#   types to one slanting Gaussian. Yet something changes with age. Lesson 5 finds out what.
 
 # %%
 bmlip.progress()
@@ -610,4 +618,7 @@ if not raw.attrs.get("simulated"):
     assert np.allclose(by_k["free energy"][:3], [188.855, 189.909, 193.448], atol=1e-3, rtol=0)
     assert round(by_k["smallest weight"][4], 3) == 0.015
     assert round(np.sqrt(C[2, 0, 0]), 2) == 0.23
-    assert mean_ages.is_monotonic_increasing
+    assert by_component["mean"].is_monotonic_increasing
+    assert fit_with(6, width=0.5).n_components_in_use == 6
+    assert fit_with(2, width=0.5).free_energy < fit_with(1, width=0.5).free_energy
+    assert fit_with(3, width=2.0).n_components_in_use == 1

@@ -170,8 +170,9 @@ for kind, ax in zip(kinds, axes.flat, strict=True):
     bmlip.plot_clusters(bills, fit, ax=ax).set_title(title)
 
 # %% [markdown]
-# Full and tied covariances follow the slant of the groups. The other two cannot, and fit far worse.
-# (The spheres look like tall ellipses because the axes have different scales.)
+# Full and tied covariances follow the slant of the groups. The other two cannot, and fit worse,
+# although `diag` has more parameters than `tied`. (The spheres look like tall ellipses because the
+# axes have different scales.)
 #
 # ## Failure 1: a component collapses
 #
@@ -215,8 +216,9 @@ trap = bmlip.Mixture([0.45, 0.45, 0.1], [[-3], [3], [x.min()]], [[[1]], [[1]], [
 bmlip.explore(x, lambda: bmlip.fit_em(x, 3, init=trap))
 
 # %% [markdown]
-# Drag the slider back to the start and forward again: the third component narrows until the library
-# stops it and warns you.
+# Drag the slider forward. The third component narrows until it runs off the top of the plot, and
+# the log-likelihood climbs ever faster. One step later its width would be zero, so the library
+# stops and warns you.
 #
 # The remedy is a prior. Add to every component `strength` imagined points whose covariance is
 # `target`:
@@ -478,8 +480,13 @@ gains.round(1)
 # does to the count:
 
 # %%
-chosen = {kind: bmlip.select_components(X, range(1, 9), covariance_type=kind).best for kind in kinds}
+tried = range(1, 10)
+chosen = {kind: bmlip.select_components(X, tried, covariance_type=kind).best for kind in kinds}
 chosen
+
+# %% [markdown]
+# Only full covariances give three. Even tied ones, which looked fine, ask for a fourth component,
+# and round ones ask for eight.
 
 # %% [markdown]
 # ## Or let VB empty what it does not need
@@ -542,8 +549,8 @@ pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each"
 # | Symmetric start | identical components | push them apart |
 # | Bad units | one column decides everything | standardise |
 #
-# The measurements do reveal three species, and nearly every bird's. Use more than one criterion for
-# $K$, and look at the margins as well as the winner.
+# The measurements do reveal three species, and which of them nearly every bird belongs to. Use more
+# than one criterion for $K$, and look at the margins as well as the winner.
 
 # %%
 bmlip.progress()
@@ -551,7 +558,7 @@ bmlip.progress()
 # %% tags=["solution-only"]
 bmlip.require(3)
 assert len(X) == 342 and len(X) - matches.max(axis=1).sum() == 5
-assert chosen["spherical"] > chosen["full"] == 3
+assert chosen == {"full": 3, "tied": 4, "diag": 4, "spherical": 8}
 assert (ends > ends.max() - 0.5).sum() == 17
 assert (gains.drop(columns="fitted points").idxmax() == 3).all()
 assert gains.loc[2].max() < -25 and round(gains.loc[4, "-free energy"], 1) == -1.6

@@ -217,8 +217,9 @@ def free_energy(X, r, prior):
 bmlip.check(free_energy)
 
 # %% [markdown]
-# Here are ten made points in two groups, whose distance we can choose. The library computes $F$
-# another way, from KL divergences, so it is a real test of your function.
+# Here are ten made points in two groups, whose distance we can choose. The library, whose default
+# scheme is the conjugate one, computes $F$ another way, from KL divergences, so it is a real test
+# of your function.
 
 # %%
 def two_groups(distance, N=10):
@@ -253,7 +254,8 @@ bmlip.plot_clusters(X, vb);
 #
 # ### Exercise 4.5 ★★ Enumerate
 #
-# `product(range(K), repeat=N)` yields every assignment. Add them up in log space.
+# `product(range(K), repeat=N)` yields every assignment as a tuple `z`, and `np.eye(K)[list(z)]` is
+# its one-hot form. Add them up in log space.
 
 # %%
 def log_evidence(X, K, prior):
@@ -284,7 +286,7 @@ def gaps(X, K):
 pd.Series(gaps(X, 1), name="gap at K = 1").round(4)
 
 # %%
-gap = pd.DataFrame({distance: gaps(two_groups(distance), 2) for distance in [0, 2, 4, 6, 9, 14]}).T
+gap = pd.DataFrame({distance: gaps(two_groups(distance), 2) for distance in [0, 2, 3, 4, 6, 14]}).T
 ax = gap.plot(marker="o", xlabel="distance between the groups", ylabel="gap at K = 2 (nats)")
 ax.axhline(np.log(2), color="black", linestyle="--", label="ln 2")
 ax.set_ylim(bottom=0)
@@ -296,8 +298,10 @@ gap.round(3)
 # loses 0.109 nats there, for cutting the tie between $\mu$ and $\Lambda$, and it stays above the
 # conjugate curve at every distance.
 #
-# With two components, the conjugate gap is largest at middling distances, where labels are in
-# doubt. But for distant groups it does not go to zero. It goes to 0.693, which is $\ln 2$.
+# With two components, VB commits to one way of dividing the points: all in one component while the
+# groups are close, and five in each from a distance of 4. The truth is spread over several
+# divisions, most of all at middling distances, and there the gap is largest. But for distant groups
+# it does not go to zero. It goes to 0.693, which is $\ln 2$.
 #
 # ## The missing ln K!
 #
@@ -322,8 +326,8 @@ print(f"gap {gap_of_three:.3f}, ln 3! = {np.log(factorial(3)):.3f}")
 #
 # Drawing one Gaussian with $\mathbb E[\Lambda]$ plugged in ignores what we do not know. The honest
 # prediction averages the Gaussian over the Normal-Wishart. That integral is another ratio of
-# normalisers, $Z$ after one more point over $Z$ before it, and it simplifies to a *Student-t* with
-# $\tau_k$ degrees of freedom and precision $L_k$:
+# normalisers, $Z$ after one more point over $Z$ before it, times $(2\pi)^{-D/2}$. It simplifies to
+# a *Student-t* with $\tau_k$ degrees of freedom and precision $L_k$:
 #
 # $$
 # \tau_k = \nu_k - D + 1, \qquad L_k = \frac{\tau_k \beta_k}{1 + \beta_k} W_k,
@@ -386,9 +390,10 @@ plt.legend();
 # ### Exercise 4.7 ★★★ One Gibbs step
 #
 # For $n = 0, 1, \dots$ in turn: take point $n$ out (a row of zeros in the one-hot `r` does that),
-# compute the probabilities `p` above, and give the point its new label at once. So that the check
-# can follow your draws, the random numbers come in as `u`: the new label is the first $k$ at which
-# `np.cumsum(p)` reaches `u[n]`. Leave the argument `z` unchanged.
+# compute the probabilities `p` above and normalise them to sum to one, and put the point back with
+# its new label before you go on. So that the check can follow your draws, the random numbers come
+# in as `u`: the new label is the first $k$ at which `np.cumsum(p)` reaches `u[n]`. Leave the
+# argument `z` unchanged.
 
 # %%
 def gibbs_step(X, z, K, prior, u):
@@ -443,6 +448,18 @@ def relabel(weights, means):
 # %%
 bmlip.check(relabel)
 
+# %%
+sort, few = bmlip.use(relabel), bmlip.sample_gibbs(close, 2, prior, n_samples=1500)
+in_order = np.asarray(sort(few.weights, few.means)[1])
+x1 = {"as drawn": few.means[:, :, 0], "relabelled": in_order[:, :, 0]}
+pd.DataFrame({name: v.mean(axis=0) for name, v in x1.items()}).rename_axis("component").round(1)
+
+# %% [markdown]
+# These are the posterior means of x1 on the ten points. As drawn, both components are pulled
+# towards the middle, by an amount that depends on the luck of the run. Relabelled, there is a left
+# one and a right one. With more points the sampler hardly ever crosses between peaks, but one
+# crossing would ruin a summary, so we always relabel.
+
 # %% [markdown]
 # ## How much too sure is VB?
 #
@@ -455,8 +472,12 @@ samples = {distance: two_groups(distance, N=200) for distance in [3, 4, 8]}
 draws = {d: bmlip.sample_gibbs(points, 2, prior, n_samples=1500) for d, points in samples.items()}
 bmlip.explore(samples[3], draws[3])
 
+# %% [markdown]
+# The ellipses jitter from draw to draw, and the boundary between the colours moves with them. The
+# size of that jitter is the true uncertainty. Now set VB's beside it.
+
 # %%
-sort, rows = bmlip.use(relabel), {}
+rows = {}
 figure, axes = plt.subplots(ncols=3, figsize=(12, 3.3), sharey=True, layout="constrained")
 for ax, (distance, sample) in zip(axes, draws.items(), strict=True):
     weights, means = map(np.asarray, sort(sample.weights, sample.means))
@@ -475,8 +496,9 @@ ratios.rename_axis(columns="VB's sd / Gibbs's sd").round(2)
 
 # %% [markdown]
 # VB's curves (drawn as Gaussians) are centred on the histograms. For distant groups they also have
-# the right width. But at a distance of 3, VB's standard deviations are only about 60% of the true
-# ones, and VB itself gives no sign of it.
+# the right width. But at a distance of 3, VB's standard deviations of the weight, and of the mean
+# along the line between the groups, are little more than half the true ones, and VB itself gives no
+# sign of it.
 #
 # The reason is the one tie that we cut. In truth, if a mean shifts, the doubtful points change
 # sides, which lets the mean shift further. With $q(z)$ independent of $q(\theta)$, the labels
@@ -495,9 +517,9 @@ ratios.rename_axis(columns="VB's sd / Gibbs's sd").round(2)
 #
 # ### BEGIN SOLUTION
 # Both. The choice of $K$ rests on a difference smaller than the gaps that we measured, and the gaps
-# are not equal: symmetry alone adds $\ln 3! - \ln 2! = 1.1$ nats more to the larger model, and
-# overlap adds to that. So $F$ is biased towards the smaller $K$, and the exact evidence may well
-# prefer three. The means themselves are probably about right, but with overlapping clusters their
+# are not equal: symmetry alone can add $\ln 3! - \ln 2! = 1.1$ nats more to the larger model. So
+# $F$ is biased towards the smaller $K$ (by less if a component is empty), and the comparison is too
+# close to call. The means themselves are probably about right, but with overlapping clusters their
 # standard deviations are too small, by a large factor in our test. I would subtract $\ln K!$, call
 # the comparison undecided, and take the error bars from a relabelled Gibbs run.
 #
@@ -508,8 +530,9 @@ ratios.rename_axis(columns="VB's sd / Gibbs's sd").round(2)
 # ## Recap
 #
 # - One conjugate update gives VB, the exact evidence, the predictive density and a Gibbs sampler.
-# - With one component, conjugate VB is exact. With distinct clusters its gap is $\ln K!$, and where
-#   labels are in doubt it is more. Mean-field VB is always a little looser.
+# - With one component, conjugate VB is exact. With $K$ distinct clusters its gap is $\ln K!$. Doubt
+#   about the labels adds to that, and empty components take away from it. Mean-field VB is always a
+#   little looser.
 # - VB's centres are good. Its error bars are right for distant clusters and too narrow for
 #   overlapping ones, which is just where you need them.
 

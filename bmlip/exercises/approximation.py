@@ -32,7 +32,7 @@ def _with_zeros(rng: Generator, s: Sizes) -> Array:
     return np.vstack([np.eye(s.K)[0], soft_labels(rng, s)[1:]])
 
 
-ZERO_LOG_ZERO = "It gives NaN when a responsibility is 0. Use xlogy(r, r), for which 0 ln 0 = 0."
+ZERO_LOG_ZERO = "It gives NaN. A responsibility may be 0, so use xlogy(r, r) for r ln r; and take no logarithm of what is already one."
 BOUND = Exercise(
     bound,
     points=1,
@@ -54,6 +54,8 @@ BOUND = Exercise(
 
 def _update(X: Array, r: Array, prior: Prior) -> Belief:
     """The posterior for responsibilities (..., N, K)."""
+    if np.ndim(r) < 2:
+        raise ValueError("r must be (N, K). To index by a tuple z, write np.eye(K)[list(z)].")
     before = Belief(prior.concentration, prior.mean_precision, prior.mean, inv(prior.scale), prior.dof)
     return before.updated(summarise(X.T, r.mT))
 
@@ -119,10 +121,15 @@ CONJUGATE_UPDATE = Exercise(
 )
 
 
-def _log_z(beta: Array, log_det_w: Array, nu: Array, dim: int) -> Array:
+def _log_gamma_d(nu: Array, dim: int) -> Array:
+    """ln Γ_D(ν/2)."""
     gammas = log_gamma((np.asarray(nu)[..., None] - np.arange(dim)) / 2).sum(-1)
-    gammas += dim * (dim - 1) / 4 * np.log(np.pi)
-    return dim / 2 * (LOG_2PI - np.log(beta)) + nu / 2 * (dim * np.log(2) + log_det_w) + gammas
+    return gammas + dim * (dim - 1) / 4 * np.log(np.pi)
+
+
+def _log_z(beta: Array, log_det_w: Array, nu: Array, dim: int) -> Array:
+    of_wishart = nu / 2 * (dim * np.log(2) + log_det_w) + _log_gamma_d(nu, dim)
+    return dim / 2 * (LOG_2PI - np.log(beta)) + of_wishart
 
 
 def log_normaliser(beta: Any, W: Array, nu: Any) -> Array:
@@ -146,6 +153,12 @@ LOG_NORMALISER = Exercise(
         Mistake(
             "The Gaussian's factor (2π/β)^(D/2) is missing.",
             lambda beta, W, nu: log_normaliser(2 * np.pi, W, nu),
+        ),
+        Mistake(
+            "It has the ordinary ln Γ, where the multivariate ln Γ_D is wanted: use multigammaln.",
+            lambda beta, W, nu: (
+                log_normaliser(beta, W, nu) - _log_gamma_d(nu, len(W)) + log_gamma(nu / 2)
+            ),
         ),
         Mistake(
             "The factor 2^(νD/2) is missing.", lambda beta, W, nu: log_normaliser(beta, W / 2, nu)
@@ -225,6 +238,7 @@ LOG_EVIDENCE = Exercise(
     log_evidence,
     points=2,
     inputs=_few_points,
+    extreme=lambda X, K, prior: (X + 300, K, Prior(**vars(prior) | {"dof": 400})),
     hints=[
         "itertools.product(range(K), repeat=N) yields every assignment z, as a tuple.",
         "np.eye(K)[list(z)] is z as one-hot responsibilities, for which -F is ln p(X, z).",
@@ -298,10 +312,15 @@ def _gibbs(X: Array, z: Array, K: int, prior: Prior, u: Array, fault: str = "") 
     for n in range(len(X)):
         r = np.eye(K)[z if fault == "stale" else new]
         r[n] *= fault == "kept"
+        r[:n] *= fault != "not back"
         alpha, *q = conjugate_update(X, r, prior)
         p = normalised(log_student(X[[n]], *q) + np.log(alpha) * (fault != "unweighted"))[0]
         new[n] = p.argmax() if fault == "greedy" else np.searchsorted(p.cumsum()[:-1], u[n])
     return new
+
+
+def _faulty(fault: str) -> Any:
+    return lambda X, z, K, prior, u: _gibbs(X, z, K, prior, u, fault)
 
 
 def gibbs_step(X: Array, z: Array, K: int, prior: Prior, u: Array) -> Array:
@@ -310,7 +329,10 @@ def gibbs_step(X: Array, z: Array, K: int, prior: Prior, u: Array) -> Array:
 
 def _gibbs_inputs(rng: Generator, s: Sizes) -> tuple[Any, ...]:
     prior = Prior(**vars(some_prior(rng, s)) | {"concentration": 0.4})
-    return points(rng, s), rng.choice(s.K, s.N, p=shares(rng, s)), s.K, prior, rng.random(s.N)
+    z, u = rng.choice(s.K, s.N, p=shares(rng, s)), rng.random(s.N)
+    if s.K == 3:  # the last component starts empty, and the first point moves to it
+        z, u[0] = z % 2, 0.9999
+    return points(rng, s) + 2 * z[:, None], z, s.K, prior, u
 
 
 GIBBS_STEP = Exercise(
@@ -326,19 +348,24 @@ GIBBS_STEP = Exercise(
     mistakes=[
         Mistake(
             "Point n is still in its component when it is scored. Take it out first.",
-            lambda *given: _gibbs(*given, fault="kept"),  # type: ignore[misc]
+            _faulty("kept"),
         ),
         Mistake(
             "The weights are left out: add ln α, computed without point n.",
-            lambda *given: _gibbs(*given, fault="unweighted"),  # type: ignore[misc]
+            _faulty("unweighted"),
         ),
         Mistake(
             "Every point sees the old assignments. Each must see the draws made before it.",
-            lambda *given: _gibbs(*given, fault="stale"),  # type: ignore[misc]
+            _faulty("stale"),
         ),
         Mistake(
             "It takes the most probable component. A sampler must draw one, using u[n].",
-            lambda *given: _gibbs(*given, fault="greedy"),  # type: ignore[misc]
+            _faulty("greedy"),
+        ),
+        Mistake("Points are taken out, but never put back with their new label.", _faulty("not back")),
+        Mistake(
+            "It takes K from the labels. Use the argument: a component may be empty.",
+            lambda X, z, K, prior, u: _gibbs(X, z, z.max() + 1, prior, u),
         ),
     ],
 )
@@ -360,7 +387,11 @@ RELABEL = Exercise(
     ],
     mistakes=[
         Mistake(
-            "The weights keep their old order. They must move with their components.",
+            "The order is falling, where it should be rising.",
+            lambda weights, means: [part[:, ::-1] for part in relabel(weights, means)],
+        ),
+        Mistake(
+            "The weights are still in their old order. Reorder both arrays by the order of the means.",
             lambda weights, means: (weights, relabel(weights, means)[1]),
         ),
         Mistake(

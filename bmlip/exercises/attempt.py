@@ -53,8 +53,8 @@ def _outside_variables(answer: Any) -> list[str]:
     if not inspect.isfunction(answer):
         return []
     names = {op.argval for op in dis.get_instructions(answer) if op.opname == "LOAD_GLOBAL"}
-    values = answer.__globals__
-    return sorted(name for name in names if isinstance(values.get(name), int | np.ndarray))
+    values = {name: answer.__globals__.get(name) for name in sorted(names)}
+    return [name for name, v in values.items() if isinstance(v, int) or hasattr(type(v), "shape")]
 
 
 def _describe(error: BaseException, answer: Any) -> str:

@@ -47,7 +47,7 @@ def cross_table(r: Array, groups: Array) -> Array:
 CROSS_TABLE = Exercise(
     cross_table,
     points=1,
-    inputs=lambda rng, s: (soft_labels(rng, s), 1 + 2 * (rng.permutation(s.N) % (s.K + 2))),
+    inputs=lambda rng, s: (soft_labels(rng, s), 3 + 7 * (rng.permutation(s.N) % (s.K + 2))),
     hints=[
         "np.unique(groups) lists the groups in rising order. They need not be 0, 1, 2, ...",
         "np.array([r[groups == g].sum(axis=0) for g in np.unique(groups)])",
@@ -73,7 +73,7 @@ MODEL_PROBABILITIES = Exercise(
     model_probabilities,
     points=1,
     inputs=lambda rng, s: (rng.normal(20, 1, s.K),),
-    extreme=lambda free_energies: (free_energies + 5000,),
+    extreme=lambda free_energies: (np.r_[free_energies + 5000, 7000],),
     hints=[
         "F stands in for -ln p(X | K), so this is an E-step over models, with equal weights.",
         "np.exp(-free_energies - logsumexp(-free_energies))",
@@ -103,6 +103,8 @@ def main_axis(Z: Array) -> tuple[Array, float]:
 def _slanted(rng: Generator, s: Sizes) -> tuple[Array]:
     s = s._replace(D=s.D + 2)
     Z = points(rng, s) @ matrices(rng, s)[0]
+    if s.K == 4:  # a narrow, uncorrelated column, which an unsorted solver such as eig puts first
+        Z = np.vstack([np.insert(Z, 0, side, axis=1) for side in (-0.1, 0.1)])
     return (Z - Z.mean(0),)
 
 
@@ -123,7 +125,7 @@ MAIN_AXIS = Exercise(
             lambda Z: (_axes(Z)[1][-1], 0),
         ),
         Mistake(
-            "That is the direction of least variance. eigh puts the largest eigenvalue last.",
+            "That is the direction of least variance. eigh puts the largest last; eig does not sort.",
             lambda Z: (_axes(Z)[1][:, 0], 0),
         ),
         Mistake(
@@ -162,6 +164,10 @@ REGRESSION_BIC = Exercise(
         Mistake(
             "The log-likelihood lacks its constants. Keep -(N/2)(ln 2π + 1).",
             lambda y, design: regression_bic(y, design) - len(y) * (LOG_2PI + 1),
+        ),
+        Mistake(
+            "σ² is the sum of the squared residuals, where it should be their mean.",
+            lambda y, design: regression_bic(y, design) + len(y) * np.log(len(y)),
         ),
         Mistake(
             "It adds a column of ones. Use the design as it is given.",
@@ -242,6 +248,10 @@ SLOPE_INTERVAL = Exercise(
         Mistake(
             "np.percentile takes percentages, such as 2.5, not fractions.",
             lambda *given: np.percentile(_slopes(*given), [0.025, 0.975]),
+        ),
+        Mistake(
+            "It resamples y but not x, which breaks up the pairs.",
+            lambda x, y, resamples: np.percentile(np.polyfit(x, y[resamples].T, 1)[0], [2.5, 97.5]),
         ),
         Mistake(
             "It is the slope of x against y. It should be the other way round.",

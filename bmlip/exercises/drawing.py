@@ -12,7 +12,8 @@ def drawn_by(answer: Callable[..., Any], arguments: Sequence[Any]) -> dict[str, 
     from matplotlib.collections import PathCollection
 
     before = set(plt.get_fignums())
-    ax = plt.figure().add_subplot()  # pyplot's current axes, so that plt.plot lands on them too
+    ax = plt.figure().add_subplot()
+    plt.figure()  # catches plt.plot, which would miss `ax` in a figure of several panels too
     try:
         answer(ax, *arguments)
     finally:

@@ -241,6 +241,10 @@ LOG_LIKELIHOOD = Exercise(
             lambda *given: log_sums(_joint(*given).T).sum(),
         ),
         Mistake(
+            "The logsumexp runs over the whole array. Give it axis=1, then sum over the points.",
+            lambda *given: log_sums(_joint(*given).ravel()),
+        ),
+        Mistake(
             "It returns a value for each point. Add them up.",
             lambda *given: log_sums(_joint(*given)),
         ),
@@ -261,7 +265,7 @@ def run_em(X: Array, start: Theta, max_iter: int = 200, tol: float = 1e-6) -> li
 
 def _loop_inputs(rng: Generator, s: Sizes) -> tuple[Any, ...]:
     X, means = _clusters(rng, s)
-    return X, _start(rng, means), *((2, 1e-9) if s.K == 2 else (12, 0.05))
+    return X, _start(rng, means), *{3: (12, 0.05), 2: (3, -1.0), 4: (5, 1e4)}[s.K]
 
 
 def _about_old_means(X: Array, start: Theta, max_iter: int, tol: float) -> list[Theta]:
@@ -308,7 +312,7 @@ RUN_EM = Exercise(
             lambda X, start, max_iter, tol: run_em(X, start, max_iter + 1, tol),
         ),
         Mistake(
-            "It stops one iteration late. Compare the newest entry with the one before it.",
+            "It stops one iteration late. Compare each entry, the first too, with the one before.",
             lambda X, start, n, tol: run_em(X, start, len(run_em(X, start, n, tol)), -np.inf),
         ),
         Mistake(
@@ -368,7 +372,7 @@ def likelihood_by_k(X: Array, starts: list[list[Theta]], max_iter: int = 200) ->
 
 def _groups_of_starts(rng: Generator, s: Sizes) -> tuple[Any, ...]:
     X, means = _clusters(rng, s)
-    groups = [[_start(rng, means[:k] + shift) for shift in (4, 0, -4)] for k in (1, 2)]
+    groups = [[_start(rng, means[:k] + shift) for shift in (3, 0, -12, 1.5)] for k in (1, 2)]
     return X, groups, 1
 
 
@@ -389,6 +393,10 @@ LIKELIHOOD_BY_K = Exercise(
         Mistake(
             "It keeps the last start of each group. Keep the best of them all.",
             lambda *given: [ends[-1] for ends in _ends(*given)],
+        ),
+        Mistake(
+            "It keeps the lowest log-likelihood of each group. Higher is better.",
+            lambda *given: np.min(_ends(*given), axis=1),
         ),
         Mistake(
             "It averages over the starts. A poor start says nothing about K: keep the best.",

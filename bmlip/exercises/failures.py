@@ -10,7 +10,7 @@ from numpy.random import Generator
 from ..inference.arrays import Array, outer
 from ..inference.em import count_parameters
 from ..inference.mixture import Mixture
-from ..inference.quadratic import gaussian
+from ..inference.quadratic import Quadratic, gaussian
 from ..inference.statistics import summarise
 from .inputs import centres, far_away, log_sums, matrices, normalised, points, shares
 from .record import LIBRARIES, Exercise, Lesson, Mistake, Question, Sizes, by_mean
@@ -85,6 +85,12 @@ LOG_GAUSSIAN_FULL = Exercise(
             lambda X, m, S: log_gaussian_full(X, m, inv(S)) - slogdet(S)[1],
         ),
         Mistake(
+            "It inverts the covariance entry by entry. Use np.linalg.inv.",
+            lambda X, m, S: (
+                Quadratic(gaussian(np.ones(len(m)), m, S).offsets, m, 1 / S).scores(X.T).T
+            ),
+        ),
+        Mistake(
             "The log-determinant has the wrong sign. A wider Gaussian has a lower peak.",
             lambda X, m, S: log_gaussian_full(X, m, S) + slogdet(S)[1],
         ),
@@ -146,6 +152,10 @@ EM_STEP_FULL = Exercise(
         Mistake(
             "The scatter has the responsibilities twice. Weight only one of its two factors.",
             _with_scatter(np.square),
+        ),
+        Mistake(
+            "The covariances have np.cov's correction for bias. Maximum likelihood has ddof=0.",
+            _with_scatter(lambda r: r / (1 - (r**2).sum(0) / r.sum(0) ** 2)),
         ),
         Mistake(
             "The covariances are divided by N. Divide by each component's own count Nₖ.",
@@ -229,6 +239,8 @@ def _finished_runs(rng: Generator, s: Sizes) -> tuple[Array, Array, float]:
     """The first run is the best, but has collapsed."""
     log_likelihoods, counts = rng.normal(-300, 9, s.N), rng.uniform(8, 30, (s.N, s.K))
     log_likelihoods[0], counts[0, -1] = -200, 1.2
+    log_likelihoods[-1], counts[-1, 0] = -250, 6  # the winner is only just sound
+    log_likelihoods[1] = -260
     return log_likelihoods, counts, 6.0
 
 
@@ -249,6 +261,10 @@ BEST_SOUND_FIT = Exercise(
         Mistake(
             "That is the position among the sound runs. Return the position among all of them.",
             lambda values, counts, fewest: values[counts.min(1) >= fewest].argmax(),
+        ),
+        Mistake(
+            "A component with exactly `fewest` points is sound: compare with >=.",
+            lambda values, counts, fewest: best_sound_fit(values, counts, fewest + 1e-9),
         ),
         Mistake(
             "It returns the log-likelihood, where the position of the run is wanted.",
@@ -296,7 +312,7 @@ SPLIT_MEAN = Exercise(
             _split_by(lambda values, vectors: np.sqrt(values[-1]) * vectors[-1]),
         ),
         Mistake(
-            "It splits along the shortest axis. eigh puts the largest eigenvalue last.",
+            "It splits along the shortest axis. eigh puts the largest last; eig does not sort.",
             _split_by(lambda values, vectors: np.sqrt(values[0]) * vectors[:, 0]),
         ),
     ],
@@ -409,6 +425,10 @@ HELDOUT_LOG_LIKELIHOOD = Exercise(
         Mistake(
             "It fits one fold and scores the rest. It should be the other way round.",
             _scored(np.equal, np.not_equal),
+        ),
+        Mistake(
+            "It averages over the points, where the total is wanted.",
+            lambda X, folds, fit: heldout_log_likelihood(X, folds, fit) / len(X),
         ),
         Mistake(
             "It averages over the folds, where the total is wanted.",

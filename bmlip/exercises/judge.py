@@ -1,6 +1,7 @@
 """Compare what an answer did with what was expected, and name the mistake."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,12 +13,12 @@ from .record import Exercise
 
 PASSED, WRONG, UNATTEMPTED = "passed", "wrong", "not attempted"
 UNDERFLOW = (
-    "It is right on ordinary inputs, but not where the densities are tiny: raw densities underflow "
-    "to zero. Stay in log space, and let logsumexp do any sum of exponentials."
+    "It is right on ordinary inputs, but not on extreme ones, where raw densities and other "
+    "exponentials underflow to zero. Stay in log space, and use logsumexp for any sum of them."
 )
 IN_PLACE = (
-    "It changes its argument {} in place, which would corrupt the caller's data. Write "
-    "`a = a - b` rather than `a -= b`, or work on a copy."
+    "It changes its argument `{0}` in place, which would corrupt the caller's data. Begin with "
+    "`{0} = {0}.copy()`, or write `a = a - b` rather than `a -= b`."
 )
 NOTHING = "It returned nothing. Is the `return` missing?"
 
@@ -33,13 +34,14 @@ def close(a: Any, b: Any) -> bool:
 
 def _parts(exercise: Exercise, value: Any) -> list[Array] | None:
     """A result as one array for each thing returned, or None if it has another structure."""
+    errors = (TypeError, ValueError, IndexError, OverflowError)
+    parts = [value] if len(exercise.returns) == 1 else value
+    if exercise.tidy:
+        with suppress(*errors):  # a result of the wrong shape is described as it stands
+            parts = exercise.tidy(value)
     try:
-        if exercise.tidy:
-            value = exercise.tidy(value)
-        elif len(exercise.returns) == 1:
-            value = [value]
-        parts = [np.array(part, dtype=float) for part in value]
-    except (TypeError, ValueError, IndexError, OverflowError):
+        parts = [np.array(part, dtype=float) for part in parts]
+    except errors:
         return None
     return parts if len(parts) == len(exercise.returns) else None
 
@@ -53,6 +55,8 @@ def _result(exercise: Exercise, known: Callable[..., Any], purpose: str, case: i
 def _same_drawing(given: dict[str, Any], wanted: dict[str, Any], bands: bool) -> bool:
     """Every wanted curve is there, and no other as long. Only with `bands` do extra ones count."""
     curves = wanted["lines"] + wanted["edges"]
+    if bands and given["edges"] and not wanted["edges"]:
+        return False
     drawn = given["lines"] + given["edges"] * bands
     long = [c for c in drawn if len(c) == len(curves[0]) and len(set(c)) > 1]
     return all(
@@ -64,12 +68,14 @@ def _same_drawing(given: dict[str, Any], wanted: dict[str, Any], bands: bool) ->
 
 def _fault_in_drawing(exercise: Exercise, value: Any, result: Callable[..., Any]) -> str | None:
     if not (value["lines"] or value["edges"]):
-        return "It drew nothing on `ax`. Use ax.plot, and do not make a new figure."
+        return "It drew nothing on `ax`. Use ax.plot, not plt.plot, and make no new figure."
     if _same_drawing(value, result(exercise.solution), bands=False):
-        return None if value["labelled"] else "The data is right. Now label both axes."
+        return None if value["labelled"] else "The data is right. Now label both axes of `ax`."
     for mistake in exercise.mistakes:
         if _same_drawing(value, result(mistake.wrong), bands=True):
             return mistake.message
+    if _same_drawing(value, result(exercise.solution) | {"edges": []}, bands=False):
+        return "The line is right, but not the band: ax.fill_between(x, mean - sd, mean + sd)."
     return "What it drew is not the data asked for. Check which index runs along the x axis."
 
 
@@ -101,6 +107,8 @@ def _difference(name: str, got: Array, want: Array) -> str:
     """What can be said about a mistake that is not a known one."""
     if got.shape != want.shape:
         turned = " It is transposed." if close(got.T, want) else ""
+        if close(got.squeeze(), want.squeeze()):
+            turned = " The values are right, but axes of length 1 matter too: reshape it."
         return f"The shape of {name} is {got.shape}, where it should be {want.shape}.{turned}"
     if not np.isfinite(got).all():
         return f"There is NaN or infinity in {name}. Look for 0/0, or the log of zero or less."
@@ -110,7 +118,7 @@ def _difference(name: str, got: Array, want: Array) -> str:
         return f"Every value of {name} is off by the same amount, {gap:.4g}. Check the constants."
     if want.size > 2 and got.any() and close(got * (factor := want.sum() / got.sum()), want):
         return f"Every value of {name} is {1 / factor:.4g} times what it should be."
-    return f"The shape of {name} is right, but the values are not. Go through it term by term."
+    return f"The shape of {name} is right, but the values are not. Compare it with the text again."
 
 
 def judge(exercise: Exercise, outcomes: Sequence[Outcome], purpose: str) -> Verdict:
@@ -124,7 +132,7 @@ def judge(exercise: Exercise, outcomes: Sequence[Outcome], purpose: str) -> Verd
         if outcome.get("unattempted"):
             return Verdict(UNATTEMPTED)
         if outcome.get("changed"):
-            return Verdict(WRONG, IN_PLACE.format(f"`{outcome['changed'][0]}`"))
+            return Verdict(WRONG, IN_PLACE.format(outcome["changed"][0]))
         if "error" in outcome:
             fault: str | None = f"It raised {outcome['error']}"
         else:

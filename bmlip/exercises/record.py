@@ -73,7 +73,8 @@ class Question(NamedTuple):
         return f"**Your answer** (`{self.name}`):"
 
 
-class Lesson(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Lesson:
     name: str  # of its notebook
     exercises: tuple[Exercise, ...]
     questions: tuple[Question, ...] = ()

@@ -216,6 +216,15 @@ UPDATE_PRECISIONS = Exercise(
             _plus(lambda X, r, m, C, prior: -prior.mean_precision * outer(m - prior.mean)),
         ),
         Mistake(
+            "For a flat vector, gap @ gap.T is one number. Use np.outer(gap, gap).",
+            _plus(
+                lambda X, r, m, C, prior: (
+                    prior.mean_precision
+                    * (((m - prior.mean) ** 2).sum(1)[:, None, None] - outer(m - prior.mean))
+                )
+            ),
+        ),
+        Mistake(
             "It adds W₀ to the scatter. Scatters add to the inverse, W₀⁻¹.",
             _plus(lambda X, r, m, C, prior: prior.scale - inv(prior.scale)),
         ),
@@ -387,6 +396,10 @@ COVERAGE = Exercise(
             lambda X, m, S, radius: (_distances(X, m, inv(S)).max(1) <= radius**2).mean(),
         ),
         Mistake(
+            "It counts a point once for each ellipse that holds it. Count it once at most.",
+            lambda X, m, S, radius: (_distances(X, m, inv(S)) <= radius**2).sum() / len(X),
+        ),
+        Mistake(
             "It returns a number of points, where a fraction is wanted.",
             lambda X, *rest: len(X) * coverage(X, *rest),
         ),
@@ -417,6 +430,10 @@ FREE_ENERGY_BY_K = Exercise(
         Mistake(
             'It uses the default factorization. Ask for factorization="mean-field".',
             lambda *given: [fit.free_energy for fit in _fits(*given, kind="conjugate")],
+        ),
+        Mistake(
+            "It does not hand `max_iter` on to fit_vb.",
+            lambda X, ks, max_iter: free_energy_by_k(X, ks),
         ),
         Mistake(
             "It returns the values in order of K. Keep the order of `ks`.",

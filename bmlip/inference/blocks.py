@@ -16,6 +16,11 @@ BLOCK_SIZE = 2**18  # numbers held at once by a thread
 MAX_THREADS = 8  # beyond this, threads mostly wait for the interpreter
 
 
+def count_cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
@@ -45,8 +50,7 @@ def over_blocks(
     n_blocks = -(-n_points // max(BLOCK_SIZE // width, 256))
     if n_blocks == 1:
         return work(slice(0, n_points))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    n_threads = min(cores or 1, MAX_THREADS, n_blocks)
+    n_threads = min(count_cores(), MAX_THREADS, n_blocks)
     edges = np.linspace(0, n_points, n_blocks + -n_blocks % n_threads + 1).astype(int)
     blocks = list(map(slice, edges, edges[1:]))
 

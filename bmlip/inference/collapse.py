@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, diagonal, invert, trace_of_product
+from .arrays import Array, diagonal, invert, take, trace_of_product
 from .data import Data
 from .statistics import Statistics
 
@@ -73,13 +73,15 @@ class Limits:
         tied = spike | (variances < np.maximum(self.rounding, self.noise))
         return (tied & (counts > self.fewest)).any(-1)
 
-    def refuse_too_few(self, n_components: int) -> None:
-        """Refuse at once where counting shows that no fit can be sound."""
+    def refuse_hopeless(self, n_components: int) -> None:
+        """Refuse at once where no maximum-likelihood fit can be sound."""
         data, needed = self.data, n_components * self.fewest
         if self.covariance_type == "tied":
             needed += data.dim + 1
+        refuse_too_many(data, n_components)
+        if n_components > 1 and (outliers := far_outliers(data, self.fewest - 1, beyond=50)):
+            raise NoSoundFit(f"Found no sound fit with K = {n_components}: {outliers}")
         if data.n < needed:
-            refuse_too_many(data, n_components)
             simpler = "" if data.is_diagonal else 'covariance_type="diag", '
             turned = " Points are rows: if X is transposed, pass X.T." if data.n < data.dim else ""
             raise NoSoundFit(
@@ -91,9 +93,8 @@ class Limits:
     def explain(self, n_components: int) -> NoSoundFit:
         """Why every start collapsed."""
         data = self.data
-        refuse_too_many(data, n_components)
         opening = f"Found no sound fit with K = {n_components}: "
-        if outliers := far_outliers(data):
+        if outliers := far_outliers(data, self.fewest, beyond=2):
             return NoSoundFit(opening + outliers)
         if not data.is_diagonal and data.n > data.dim:
             data.refuse_collinear(1e-6)
@@ -112,6 +113,14 @@ class Limits:
         )
 
 
+def have_twins(statistics: Statistics, within: float) -> bool:
+    """Whether two components of one fit agree in mean and width, to a fraction of that width."""
+    counts, means, scatters = take(statistics, statistics.counts > 0.5)
+    widths = np.sqrt(diagonal(scatters) / counts[:, None])
+    gaps = (np.abs(means - mean) + np.abs(widths - width) for mean, width in zip(means, widths, strict=True))
+    return any((gap < within * widths).all(axis=1).sum() > 1 for gap in gaps)
+
+
 def refuse_too_many(data: Data, n_components: int) -> None:
     """Refuse more components than there are distinct rows."""
     if len(np.unique(data.table.values[:1000, 0])) < n_components:
@@ -122,10 +131,26 @@ def refuse_too_many(data: Data, n_components: int) -> None:
             )
 
 
-def far_outliers(data: Data, beyond: float = 5) -> str:
-    """A sentence on the few rows, if any, that lie `beyond` times the range of all the others."""
-    few = min(2 * data.dim + 1, data.n // 10)
-    for d, column in enumerate(data.table.values.T):
+def refuse_lost_digits(data: Data) -> None:
+    """Refuse a column with a cluster so narrow, beside its range, that float64 would blur it."""
+    for d, column in enumerate(data.table.values[data.order[:: data.n // 2000 + 1]].T):
+        distinct = np.unique(column)
+        reach = max(len(distinct) // 10, 8)
+        if (distinct[reach:] - distinct[:-reach] < 2e-13 * data.scale[d]).any():
+            raise ValueError(
+                far_outliers(data, 2 * data.dim + 1, beyond=50)
+                or f"{data.table.column(d)} has a cluster over 1e12 times narrower than its range, "
+                "which float64 cannot resolve. Fit the distant groups separately."
+            )
+
+
+def far_outliers(data: Data, few: int, beyond: float) -> str:
+    """A sentence on up to `few` rows that lie `beyond` times the range of the others from them."""
+    few = min(few, data.n // 5)
+    # Only a column with a point many deviations out can have any, and most have none.
+    extremes = np.maximum(data.points.columns.max(axis=1), -data.points.columns.min(axis=1))
+    for d in np.flatnonzero(extremes**2 > min(data.n / (4 * few + 1), 30)):
+        column = data.table.values[:, d]
         low, high = np.partition(column, [few, -few - 1])[[few, -few - 1]]
         reach = beyond * (high - low)
         rows = np.flatnonzero((column < low - reach) | (column > high + reach))

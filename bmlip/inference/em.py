@@ -127,7 +127,7 @@ def fit_em(
     data = Data(X, covariance_type)
     method = EM(data, covariance_type)
     if init is None:
-        method.limits.refuse_too_few(n_components)
+        method.limits.refuse_hopeless(n_components)
         run = search(method, options)
         run = in_fixed_order(run, run.parameters[-1].means)
     else:

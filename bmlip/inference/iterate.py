@@ -60,10 +60,11 @@ class Race:
         self.state = each(np.array, first)
         n_starts = len(first.objective)
         self.iterations = np.zeros(n_starts, dtype=int)
-        self.gain = np.full(n_starts, np.inf)  # in the last iteration
+        self.gain = np.full(n_starts, np.inf)  # in the last round
         self.pace = np.full(n_starts, np.inf)  # for each iteration of the last round
         self.reach = np.full(n_starts, 4.0)  # the longest leap allowed
         self.alive = np.isfinite(first.objective)
+        self.leading, self.patience = 0, float(PATIENCE)
         self.log = [(np.arange(n_starts), first.parameters, first.objective)]
 
     def _evaluate(self, parameters: Any) -> State:
@@ -106,16 +107,21 @@ class Race:
             states[-1] = self._leap(runs, *states[-3:])
         self.log += [(runs, state.parameters, state.objective) for state in states[1:]]
         self.iterations[runs] += n_iterations
-        self.gain[runs] = states[-1].objective - states[-2].objective
         self.pace[runs] = (states[-1].objective - states[0].objective) / n_iterations
+        # One iteration after a failed leap says little, unless it gains next to nothing.
+        last_gain = states[-1].objective - states[-2].objective
+        self.gain[runs] = np.minimum(n_iterations * self.pace[runs], 100 * last_gain)
         self.alive[runs] = np.isfinite(states[-1].objective)
         put(self.state, runs, states[-1])
 
     def _contenders(self, to_beat: float) -> Array:
         """Which starts lead, or climb fast enough that they might."""
-        leader = self.state.objective[self.alive].max(initial=to_beat)
-        outlook = self.state.objective + PATIENCE * np.abs(self.pace)
-        return (self.state.objective == leader) | (outlook > leader + MARGIN)
+        standing = np.where(self.alive, self.state.objective, -np.inf)
+        if self.iterations[self.leading] > 10 * ROUND and not self.alive[self.leading]:
+            self.patience *= 4  # a long-standing leader has collapsed, and the next one may too
+        self.leading, leader = int(standing.argmax()), standing.max(initial=to_beat)
+        outlook = self.state.objective + self.patience * np.abs(self.pace)
+        return (self.state.objective == leader) | (outlook > leader + MARGIN * PATIENCE / self.patience)
 
     def run(self, searching: bool, to_beat: float = -np.inf) -> "Race":
         """Iterate to the end. A search also leaps, drops collapsed starts and rests slow ones."""

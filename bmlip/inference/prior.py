@@ -146,8 +146,9 @@ def local_widths(columns: Array) -> Array:
 def default_prior(data: Data) -> Prior:
     """A weak prior in the data's units, the same for every K.
 
-    It adds to each component one imagined point at half the data's local width. A prior as wide
-    as the whole data would swamp clusters that are narrow and far apart.
+    It adds to each component the scatter of one imagined point, well inside the data's local width
+    (an eighth of it in one dimension, nearly half in many). A prior as wide as the whole data
+    would swamp clusters that are narrow or far apart.
     """
     if data.n < 2:
         raise ValueError("One point has no spread on which to base a prior. Pass a Prior.")
@@ -157,7 +158,8 @@ def default_prior(data: Data) -> Prior:
         scaled = np.linalg.solve(root, sample)
         axes = np.linalg.svd(np.linalg.qr(scaled.T, mode="r"))[2]
         root = root @ axes.T * local_widths(axes @ scaled)
-    scale = invert(root @ root.T / 4)[0]
+    # In rounded data, neighbours tie; no cluster can be told to be narrower than a step.
+    scale = invert(root @ root.T / 4 ** (1 + 2 / data.dim) + np.diag(data.steps**2))[0]
     # The means may lie anywhere in the data, however many widths away that is.
     mean_precision = 1 / trace_of_product(scale, data.covariance)
     return Prior(data.centre, mean_precision, scale / outer(data.scale), data.dim + 2, 1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Seed, each, take
-from .collapse import FitWarning, far_outliers
+from .collapse import FitWarning, far_outliers, have_twins, refuse_lost_digits
 from .iterate import MARGIN, Method, Race, Run
 from .quadratic import Quadratic
 from .starts import first_guesses, rearranged
@@ -48,49 +48,83 @@ def doubt(message: str) -> None:
     warnings.warn(message, FitWarning, stacklevel=5)
 
 
-def search(method: Method, options: Options, suggestion: Quadratic | None = None) -> Run:
-    """Race many starts and any suggestion. On large data, only the best go on to more points."""
-    data, n_components = method.data, options.n_components
-    rng = np.random.default_rng(options.rng)
-    size = max(2000, 10 * n_components * (data.dim + 1))
-    points = data.subsample(size if data.n > 2 * size else data.n)
-    most = min(N_STARTS, 16 * n_components * min(data.dim, 2))
-    affordable = int(WORK / (points.n * n_components * (points.features.size + 50)))
-    n_starts = options.n_init or int(np.clip(affordable, FEWEST_STARTS, most))
+class Search:
+    """Many starts race on a subsample, and only the best go on to more points."""
 
-    def race(points: Points, starts: Any, to_beat: float = -np.inf) -> Race:
-        tol = options.tol if points.weights is None else max(options.tol, 1e-6)
-        return Race(method, points, starts, options.max_iter, tol).run(True, to_beat)
+    def __init__(self, method: Method, options: Options, suggestion: Quadratic | None) -> None:
+        self.method, self.options, self.suggestion = method, options, suggestion
+        self.rng = np.random.default_rng(options.rng)
+        self.size = max(2000, 10 * options.n_components * (method.data.dim + 1))
+        n = method.data.n
+        self.points = method.data.subsample(self.size if n > 2 * self.size else n)
 
-    def attempt(n_starts: int, size: int) -> Race | None:
-        guesses = first_guesses(points, n_starts, n_components, rng, method.empties_components)
-        if suggestion is not None:
-            extra, _ = points.sweep(suggestion)
-            guesses = each(lambda *parts: np.concatenate(parts), extra, guesses)
-        best = race(points, method.update(guesses))
-        rounds = n_components - (1 if method.empties_components else 3)
-        for _ in range(rounds if n_starts > 1 and best.alive.any() else 0):
+    def usual_starts(self) -> int:
+        n_components, points = self.options.n_components, self.points
+        affordable = int(WORK / (points.n * n_components * (points.features.size + 50)))
+        most = min(N_STARTS, 16 * n_components * min(points.dim, 2))
+        return int(np.clip(affordable, FEWEST_STARTS, most))
+
+    def _race(self, points: Points, guesses: Statistics, to_beat: float = -np.inf) -> Race:
+        tol = self.options.tol if points.weights is None else max(self.options.tol, 1e-6)
+        starts = self.method.update(guesses)
+        return Race(self.method, points, starts, self.options.max_iter, tol).run(True, to_beat)
+
+    def _rearrange(self, best: Race, n_starts: int) -> Race:
+        """Try variations on the best fit, for as long as they improve on it."""
+        vary_count = self.method.empties_components
+        for _ in range(self.options.n_components - (1 if vary_count else 3)):
             leader = take(best.state, best.ranking()[0])
-            variations = rearranged(leader.statistics, n_starts // 2, rng, method.empties_components)
-            rivals = race(points, method.update(variations), to_beat=leader.objective)
+            variations = rearranged(leader.statistics, n_starts, self.rng, vary_count)
+            rivals = self._race(self.points, variations, to_beat=leader.objective)
             if not (rivals.state.objective[rivals.alive] > leader.objective + MARGIN).any():
                 break
             best = rivals
-        while best.points.weights is not None and best.alive.any():
-            size *= GROWTH
-            larger = data.subsample(size) if data.n > 2 * size else data.points
-            survivors = best.ranking()[: SURVIVORS if best.points is points else 1]
-            best = race(larger, method.update(_scaled(best, survivors, larger.n)))
-        return best if best.alive.any() else None
+        return best
 
-    winner = attempt(1 if n_components == 1 else n_starts, size)
-    if winner is None and options.n_init is None:
-        winner = attempt(4 * n_starts, size)
-    if winner is None:
-        raise method.limits.explain(n_components)
-    run = winner.history(winner.ranking()[0])
-    columns = data.points.columns
-    if max(columns.max(), -columns.min()) ** 2 > data.n / 20 and (far := far_outliers(data)):
+    def _grow(self, race: Race, size: int) -> Race | None:
+        """Carry the leaders on to all the points, and if they collapse there, the runners-up."""
+        if race.points.weights is None:
+            return race if race.alive.any() else None
+        data, ranking = self.method.data, race.ranking()
+        larger = data.subsample(size) if data.n > 2 * size else data.points
+        at_once = SURVIVORS if race.points is self.points else 1
+        for i in range(0, len(ranking), at_once):
+            guesses = _scaled(race, ranking[i : i + at_once], larger.n)
+            if winner := self._grow(self._race(larger, guesses), size * GROWTH):
+                return winner
+        return None
+
+    def attempt(self, n_starts: int) -> Run | None:
+        """The best sound run from this many starts, if there is one."""
+        n_components, vary_count = self.options.n_components, self.method.empties_components
+        guesses = first_guesses(self.points, n_starts, n_components, self.rng, vary_count)
+        if self.suggestion is not None:
+            suggested, _ = self.points.sweep(self.suggestion)
+            guesses = each(lambda *parts: np.concatenate(parts), suggested, guesses)
+        race = self._race(self.points, guesses)
+        mostly_collapsed = race.alive.mean() < 0.5
+        if race.alive.any() and n_starts > 1:
+            race = self._rearrange(race, n_starts // 2)
+        if (winner := self._grow(race, self.size * GROWTH)) is None:
+            return None
+        best = winner.ranking()[0]
+        # Identical components are no way out where distinct ones keep collapsing.
+        if mostly_collapsed and have_twins(take(winner.state.statistics, best), within=0.01):
+            return None
+        return winner.history(best)
+
+
+def search(method: Method, options: Options, suggestion: Quadratic | None = None) -> Run:
+    """The best sound run from many starts, among them any suggested one."""
+    refuse_lost_digits(method.data)
+    searcher = Search(method, options, suggestion)
+    n_starts = 1 if options.n_components == 1 else options.n_init or searcher.usual_starts()
+    run = searcher.attempt(n_starts)
+    if run is None and options.n_init is None:
+        run = searcher.attempt(4 * n_starts)
+    if run is None:
+        raise method.limits.explain(options.n_components)
+    if far := far_outliers(method.data, method.limits.fewest - 1, beyond=5):
         doubt(far[0].upper() + far[1:])
     if options.tol and not run.converged:
         doubt(_unfinished(options))
@@ -104,16 +138,13 @@ def _scaled(race: Race, runs: Any, n_points: int) -> Statistics:
     return Statistics(counts * factor, means, scatters * factor)
 
 
-def follow(method: Method, options: Options, start: Any) -> Run:
-    """Textbook iterations from one start, with a warning for whatever goes wrong."""
+def follow(method: Method, options: Options, start: Any, origin: Statistics | None = None) -> Run:
+    """Textbook iterations from one start (made from `origin`), with warnings of what goes wrong."""
     race = Race(method, method.data.points, start, options.max_iter, options.tol)
     if not race.alive[0]:
         raise ValueError("The start has a component too narrow for floating-point numbers to hold.")
-    counts, means, scatters = take(race.state.statistics, 0)
-    shapes = np.column_stack([means, scatters.reshape(len(counts), -1) / counts[:, None]])
-    shapes = shapes[counts > 1e-9].round(10) + 0.0  # which turns -0.0 into 0.0
-    if len({shape.tobytes() for shape in shapes}) < len(shapes):
-        doubt("Some components start identical, so they get the same updates and cannot separate.")
+    if have_twins(take(origin or race.state.statistics, 0), within=1e-9):
+        doubt("Some components start identical, so they get the same updates and stay together.")
     run = race.run(searching=False).history(0)
     if not race.alive[0]:
         doubt(

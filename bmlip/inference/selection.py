@@ -68,6 +68,13 @@ def _held_out(data: Data, n_components: int, rng: Seed, options: dict[str, Any])
     return log_densities
 
 
+def _smallest_as_good(log_densities: dict[int, Array]) -> int:
+    """The smallest K within a standard error of the best, since held-out scores are noisy."""
+    top = max(log_densities.values(), key=np.sum)
+    gaps = {k: top - values for k, values in log_densities.items()}
+    return min(k for k, gap in gaps.items() if gap.sum() <= gap.std() * np.sqrt(len(gap)))
+
+
 def select_components(
     X: Any,
     n_components: Iterable[int] = range(1, 7),
@@ -82,7 +89,8 @@ def select_components(
     X : array or DataFrame (N, D)
     n_components : the values of K to try
     criterion : "bic" or "aic" of EM; "heldout", EM's total log-likelihood under five-fold
-        cross-validation; or "free_energy" of VB
+        cross-validation, which takes the smallest K within a standard error of the best; or
+        "free_energy" of VB
     options : passed on to `fit_em` or `fit_vb`, such as `covariance_type` or `prior`
 
     Examples
@@ -100,15 +108,16 @@ def select_components(
         rng = int(np.random.default_rng(rng).integers(2**32))
     fit_one: Any = fit_vb if criterion == "free_energy" else fit_em
     data = Data(X, options.get("covariance_type", "full")) if criterion == "heldout" else None
-    fits, refusals, scores = {}, {}, np.full(len(candidates), np.nan)
-    for i, k in enumerate(candidates):
+    fits, refusals, terms = {}, {}, {}
+    for k in candidates:
         try:
             fit = fit_one(X, k, rng=rng, **options)
-            scores[i] = _held_out(data, k, rng, options).sum() if data else getattr(fit, criterion)
+            terms[k] = _held_out(data, k, rng, options) if data else getattr(fit, criterion)
             fits[k] = fit
         except NoSoundFit as refusal:
             refusals[k] = str(refusal)
     if not fits:
         raise NoSoundFit(refusals[candidates[0]])
-    best = candidates[np.nanargmax(scores) if data else np.nanargmin(scores)]
-    return Selection(criterion, candidates, frozen(scores), best, fits, refusals)
+    best = _smallest_as_good(terms) if data else min(terms, key=terms.__getitem__)
+    scores = frozen([np.sum(terms.get(k, np.nan)) for k in candidates])
+    return Selection(criterion, candidates, scores, best, fits, refusals)

@@ -8,6 +8,7 @@ from .statistics import Statistics, pool
 from .sweep import Points
 
 K_MEANS_STEPS = 2
+N_SPOTS = 40
 K_MEANS, ISLAND, EQUAL_CELLS, UNEQUAL_CELLS = range(4)
 
 
@@ -62,12 +63,13 @@ def first_guesses(
     sizes = fewest * max(points.n / n_components / fewest, 1) ** rng.random(n_starts)
     for m, root in enumerate(roots):
         these = (kind <= ISLAND) & (metric == m)
-        neighbours = np.sort(distances_to(root @ z, seeds[these, -1]), axis=1)
-        rank = sizes[these].astype(int).clip(max=points.n - 1)
-        radii[these] = np.sqrt(neighbours[np.arange(len(rank)), rank]) + 1e-9
-        centres = spread_out(root @ z, these.sum(), n_components, rng)
-        centres[kind[these] == ISLAND, -1] = seeds[these & (kind == ISLAND), -1]
-        seeds[these] = centres
+        seeds[these] = spread_out(root @ z, these.sum(), n_components, rng)
+        for run in np.flatnonzero(these & (kind == ISLAND)):
+            # Half of the islands go to the most crowded of several random spots.
+            spots = rng.integers(points.n, size=N_SPOTS if (run // 8 + m) % 2 == 0 else 1)
+            rank = min(int(sizes[run]), points.n - 1)
+            reaches = np.partition(distances_to(root @ z, spots), rank)[:, rank]
+            seeds[run, -1], radii[run] = spots[reaches.argmin()], np.sqrt(reaches.min()) + 1e-9
 
     widths = np.where(kind[:, None] == UNEQUAL_CELLS, np.exp(rng.normal(0, 0.8, shape)), 1)
     offsets = -points.dim * np.log(widths)

@@ -22,7 +22,7 @@ class Table:
     precision: Array  # (D,), the relative precision in which each column came
 
     def column(self, d: int) -> str:
-        return f"column {d if self.names is None else self.names[d]!r}"
+        return f"column {int(d) if self.names is None else self.names[d]!r}"
 
     def row(self, n: int) -> str:
         return f"row {n if self.index is None else self.index[n]}"
@@ -45,6 +45,11 @@ def as_table(X: Any) -> Table:
     if cells.size == 0:
         raise ValueError(f"X is empty: its shape is {cells.shape}.")
     cells = cells.reshape(len(cells), -1)
+    if names and len(names) == 1 and ";" in str(names[0]) and cells.dtype.kind in "fi":
+        raise ValueError(  # pandas has split the lines at their decimal commas
+            f"X has the one column {names[0]!r}, so its file was separated by semicolons. Use "
+            'pandas.read_csv(..., sep=";", decimal=",").'
+        )
     types = list(X.dtypes) if hasattr(X, "dtypes") else [cells.dtype] * cells.shape[1]
     floats = [f"f{t.itemsize}" if getattr(t, "kind", "") == "f" else "f8" for t in types]
     precision = np.array([np.finfo(kind).eps for kind in floats], dtype=float)

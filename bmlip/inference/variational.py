@@ -170,7 +170,7 @@ def fit_vb(
         run = follow(method, options, method.from_prior())
     elif init is not None:
         statistics, _ = data.points.sweep(gaussian(*as_start(init, data, n_components)))
-        run = follow(method, options, method.update(statistics))
+        run = follow(method, options, method.update(statistics), statistics)
     elif prior.is_shared:
         run = search(method, options)
         run = in_fixed_order(run, run.parameters[-1].means, ~in_use(run.parameters[-1]))

@@ -115,23 +115,23 @@ class ClusterView:
         kept = [curve for i, curve in enumerate(curves) if mixture.weights[i % n] > 0.05 / n]
         self.include(np.concatenate(kept))
 
-    def key(self, mixture: Mixture, weights: bool = True, title: str | None = None) -> None:
-        """Say what the colours and lines mean, beside the axes."""
+    def key(self, mixture: Mixture, title: str | None = None, is_moving: bool = False) -> None:
+        """Say what the colours and lines mean. For a moving picture: no weights, and outside."""
         entries = []
         for k, (weight, color) in enumerate(zip(mixture.weights, self.colors, strict=True)):
-            label = f"{k}: weight {weight:.2f}" if weights else f"component {k}"
+            label = f"component {k}" if is_moving else f"{k}: weight {weight:.2f}"
             if len(self.colors) <= MAX_IN_LEGEND:
                 entries.append(Line2D([], [], color=color, linewidth=4, label=label))
-            elif weights:
+            elif not is_moving:
                 place = [*mixture.means[k], 0][:2]
                 backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
                 self.ax.annotate(f"{k}: {weight:.2f}", place, fontsize=7, bbox=backing, zorder=5)
         levels = {f"holds {p:.0%}": style for p, style in LEVELS.items()}
         for label, style in (levels if len(self.pair) == 2 else {"mixture": "dotted"}).items():
             entries.append(Line2D([], [], color="black", linestyle=style, label=label))
-        self.ax.legend(
-            handles=entries, title=title, fontsize="small", title_fontsize="small", loc="best"
-        )
+        outside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        where = outside if is_moving else {"loc": "best"}
+        self.ax.legend(handles=entries, title=title, fontsize="small", title_fontsize="small", **where)
 
 
 def plot_clusters(

@@ -22,13 +22,15 @@ class Film:
     def __init__(self, X: Any, fit: Any) -> None:
         figure = Figure(figsize=(9, 3.8), dpi=96)
         grid = {"width_ratios": [3, 2], "left": 0.08, "right": 0.98, "bottom": 0.14, "top": 0.93}
-        left, right = figure.subplots(ncols=2, gridspec_kw=grid | {"wspace": 0.3})
+        left, right = figure.subplots(ncols=2, gridspec_kw=grid | {"wspace": 0.75})
         self.history, self.canvas = fit.history, FigureCanvasAgg(figure)
         self.view = ClusterView(left, X)
         self.view.include(self._start())
         last = self.view.show(self.history[-1])
         self.view.frame(last)
-        self.view.key(last, weights=False)
+        if len(self.view.pair) == 1:  # a collapsing component may run off the top
+            left.set_ylim(0, min(left.get_ylim()[1], 3 * max(b.get_height() for b in left.patches)))
+        self.view.key(last, is_moving=True)
         plot_objective(fit, right, log=60 < len(self.history) and hasattr(fit, "converged"))
         (self.marker,) = right.plot([], [], "o", color="#D55E00", markersize=9)
         self.moving = [*self.view.moving, self.marker]
@@ -91,6 +93,7 @@ class Explorer(widgets.VBox):
         self.image.layout.visibility = "visible" if film else "hidden"
         self.caption.value = ""
         if film:
+            self.iteration.description = film.marker.axes.get_xlabel()  # type: ignore[union-attr]
             self.iteration.max = len(film.history) - 1
             self.iteration.value = self.iteration.max if self.controls else 0
             self._film = film  # type: ignore[assignment]

@@ -1,0 +1,89 @@
+"""Made data, and made submissions."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+EM = "01_em_gaussian_mixtures"
+
+
+def blobs(seed=0, n=150, dim=2, k=3, apart=5.0):
+    """Slanting clusters in a row."""
+    rng = np.random.default_rng(seed)
+    labels = np.arange(n) % k
+    roots = np.eye(dim) + 0.3 * rng.normal(size=(k, dim, dim))
+    centres = apart * np.arange(k)[:, None] * rng.uniform(0.7, 1, dim)
+    return centres[labels] + np.einsum("nij,nj->ni", roots[labels], rng.normal(size=(n, dim)))
+
+
+def run(*arguments, **options):
+    """Run a module of this Python as a command."""
+    command = [sys.executable, "-m", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+
+
+def cell(source, kind="code"):
+    extra = {"outputs": [], "execution_count": None} if kind == "code" else {}
+    return {"cell_type": kind, "metadata": {}, "source": source, **extra}
+
+
+def read(path):
+    notebook = json.loads(Path(path).read_bytes())
+    for each in notebook["cells"]:
+        each["source"] = "".join(each["source"])
+    return notebook
+
+
+def untouched(lesson=EM):
+    return read(ROOT / "lessons" / f"{lesson}.ipynb")
+
+
+def solved(lesson=EM, handout=None):
+    """The handout with every answer filled in, as a student would leave it."""
+    notebook = handout or untouched(lesson)
+    answers = [c["source"] for c in read(ROOT / "solutions" / f"{lesson}.ipynb")["cells"]]
+    for each in notebook["cells"]:
+        for answer in answers:
+            if "BEGIN SOLUTION" in answer and answer.split("\n")[0] == each["source"].split("\n")[0]:
+                each["source"] = "\n".join(x for x in answer.split("\n") if " SOLUTION" not in x)
+    return notebook
+
+
+def position(notebook, text):
+    return next(i for i, each in enumerate(notebook["cells"]) if text in each["source"])
+
+
+def replaced(notebook, old, new):
+    each = notebook["cells"][position(notebook, old)]
+    each["source"] = each["source"].replace(old, new)
+    return notebook
+
+
+def with_cell(notebook, source, before="def e_step"):
+    notebook["cells"].insert(position(notebook, before), cell(source))
+    return notebook
+
+
+def with_m_step(body):
+    """A solved lesson 1 whose m_step, worth 3 of 17 points, begins with `body`."""
+    first = "    counts = responsibilities.sum(axis=0)"
+    return replaced(solved(), first, f"    {body}\n{first}")
+
+
+def wrong(notebook=None):
+    """Lesson 1 with the weights left out of e_step, which is worth 3 of 17 points."""
+    return replaced(notebook or solved(), "log_joint = np.log(weights) + ", "log_joint = ")
+
+
+def save(folder, files):
+    """Write {relative path: notebook, text or bytes}."""
+    for name, content in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(content) if isinstance(content, dict) else content
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return Path(folder)
