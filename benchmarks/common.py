@@ -1,5 +1,6 @@
 """Timing, made data and tables, shared by the benchmarks."""
 
+import sys
 import time
 import warnings
 
@@ -35,7 +36,10 @@ def clusters(n, dim, n_components, seed=0, spread=6.0):
     roots = rng.normal(size=(n_components, dim, 2 * dim))
     truth = bmlip.Mixture(
         rng.dirichlet(np.full(n_components, 8)),
-        rng.normal(size=(n_components, dim)) * spread * n_components ** (1 / dim) / np.sqrt(2 * dim),
+        rng.normal(size=(n_components, dim))
+        * spread
+        * n_components ** (1 / dim)
+        / np.sqrt(2 * dim),
         roots @ roots.mT / (2 * dim),
     )
     return truth.sample(n, rng)[0], truth
@@ -55,3 +59,10 @@ def show(title, rows):
     if "ratio" in table:
         ratios = table["ratio"]
         print(f"  geometric mean {np.exp(np.log(ratios).mean()):.1f}×, least {ratios.min():.1f}×")
+
+
+def main(*sections):
+    """Run the sections named on the command line, or all of them."""
+    for section in sections:
+        if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            show(section.__doc__, section())

@@ -2,14 +2,13 @@
 
 import json
 import os
-import sys
 import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import clusters, peer_timed, show, timed
+from common import clusters, main, peer_timed, timed
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
 
 import bmlip
@@ -123,6 +122,4 @@ def memory():
 
 
 if __name__ == "__main__":
-    for section in (em, vb, small, optima, large, predict, memory):
-        if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            show(section.__doc__, section())
+    main(em, vb, small, optima, large, predict, memory)

@@ -82,7 +82,7 @@ X = flakes.to_numpy()
 raw.loc[outliers, [*names, "age"]]
 
 # %%
-axis_labels = {"xlabel": "worked surface, PROZD (z-score)", "ylabel": "flaking angle, FLA (z-score)"}
+axis_labels = {"xlabel": "worked surface, PROZD (z)", "ylabel": "flaking angle, FLA (z)"}
 ax = bmlip.plot_clusters(flakes, **axis_labels)
 ax.scatter(*complete.loc[outliers].T.to_numpy(), marker="x", color="#D55E00", label="dropped")
 ax.legend(title=f"{len(X)} sites kept; correlation {np.corrcoef(X.T)[0, 1]:.2f}");
@@ -165,7 +165,7 @@ prior
 # joint, and average it over the other factors.
 #
 # $$
-# \ln q(\text{one group}) = \mathbb E_{\text{the others}}\big[\ln p(X, z, \pi, \mu, \Lambda)\big] + c.
+# \ln q(\text{one group}) = \mathbb E_{\text{others}}\big[\ln p(X, z, \pi, \mu, \Lambda)\big] + c.
 # $$
 #
 # <details><summary>Why that is the best factor</summary>

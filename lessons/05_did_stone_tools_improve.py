@@ -257,7 +257,7 @@ y, age = dated.to_numpy(), raw.loc[dated.index, "age"].to_numpy()
 figure, (left, right) = plt.subplots(ncols=2, figsize=(11, 4), layout="constrained")
 bmlip.plot_clusters(score, bmlip.fit_vb(score, 1), ax=left, xlabel="preparation score")
 right.plot(age, y, "o", alpha=0.5)
-right.plot(np.unique(age), dated.groupby(age).mean(), "k_-", markersize=18, label="mean at each age")
+right.plot(np.unique(age), dated.groupby(age).mean(), "k_-", markersize=18, label="mean")
 right.set(xlabel="age (thousands of years; the present is 0)", ylabel="preparation score")
 right.legend(title=f"{len(y)} sites, correlation {np.corrcoef(age, y)[0, 1]:.2f}");
 

@@ -467,7 +467,7 @@ for K in scores.index:
 
 # %%
 gains = scores - scores.loc[3]
-gains.plot(marker="o", style=["-", "--", "-.", ":"], ylabel="nats, relative to K = 3", ylim=(-60, 40))
+gains.plot(marker="o", style=["-", "--", "-.", ":"], ylabel="nats, from K = 3", ylim=(-60, 40))
 gains.round(1)
 
 # %% [markdown]
@@ -509,7 +509,7 @@ bmlip.explore(bills, eight_components, concentration=concentrations)
 
 # %%
 birds = {a: np.sort(eight_components(a).predict_proba(bills).sum(0))[::-1] for a in concentrations}
-pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each").round().astype(int)
+pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each").round()
 
 # %% [markdown]
 # With a concentration of 0.1 or less, VB keeps three components and empties five, in a single fit.

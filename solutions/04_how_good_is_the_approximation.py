@@ -110,9 +110,9 @@ plt.legend();
 #
 # This is Bayes' rule with point $n$ counted $r_{nk}$ times. As in lesson 2, complete the square in
 # $\mu_k$, and collect what is left as a trace. The result has the same form as the prior: a
-# Dirichlet, and for each component a *Normal-Wishart*
-# $\mathcal N(\mu_k \mid m_k, (\beta_k \Lambda_k)^{-1}) \, \mathrm{Wishart}(\Lambda_k \mid W_k, \nu_k)$,
-# with
+# Dirichlet, and for each component a *Normal-Wishart*, that is,
+# $\mathcal N(\mu_k \mid m_k, (\beta_k \Lambda_k)^{-1})$ times
+# $\mathrm{Wishart}(\Lambda_k \mid W_k, \nu_k)$, with
 #
 # $$
 # \begin{aligned}
@@ -486,7 +486,8 @@ for ax, (distance, sample) in zip(axes, draws.items(), strict=True):
     rows[distance] = [q.weight_deviations[0] / weights[:, 0].std(), sd / means[:, 0, 0].std()]
     grid = centre + np.linspace(-0.8, 0.8, 101)
     ax.hist(means[:, 0, 0], bins=grid[::3], density=True, color="0.75", label="Gibbs")
-    ax.plot(grid, np.exp(-0.5 * ((grid - centre) / sd) ** 2) / (sd * np.sqrt(2 * np.pi)), label="VB")
+    bell = np.exp(-0.5 * ((grid - centre) / sd) ** 2) / (sd * np.sqrt(2 * np.pi))
+    ax.plot(grid, bell, label="VB")
     ax.set(xlabel="x1 of the left mean", ylabel="posterior density", title=f"distance {distance}")
 axes[0].legend();
 

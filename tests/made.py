@@ -1,5 +1,6 @@
 """Made data, and made submissions."""
 
+import csv
 import json
 import subprocess
 import sys
@@ -7,6 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bmlip.grading.confinement import why_unavailable
+
+FLAGS = ["--unconfined"] if why_unavailable() else []
 ROOT = Path(__file__).parent.parent
 EM = "01_em_gaussian_mixtures"
 
@@ -48,7 +52,10 @@ def solved(lesson=EM, handout=None):
     answers = [c["source"] for c in read(ROOT / "solutions" / f"{lesson}.ipynb")["cells"]]
     for each in notebook["cells"]:
         for answer in answers:
-            if "BEGIN SOLUTION" in answer and answer.split("\n")[0] == each["source"].split("\n")[0]:
+            if (
+                "BEGIN SOLUTION" in answer
+                and answer.split("\n")[0] == each["source"].split("\n")[0]
+            ):
                 each["source"] = "\n".join(x for x in answer.split("\n") if " SOLUTION" not in x)
     return notebook
 
@@ -87,3 +94,8 @@ def save(folder, files):
         text = json.dumps(content) if isinstance(content, dict) else content
         path.write_bytes(text.encode() if isinstance(text, str) else text)
     return Path(folder)
+
+
+def grades(out, name="grades.csv"):
+    with open(Path(out, name), encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

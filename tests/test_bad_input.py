@@ -22,8 +22,12 @@ def with_value(value):
 
 BAD_TABLES = {
     "'year' is constant.*Leave it out": TABLE.assign(year=2007.1),
-    "'sum' is collinear with column 'length' and column 'mass'": TABLE.assign(sum=TABLE.sum(axis=1)),
-    "'inches' is collinear with column 'length':": TABLE.assign(inches=TABLE.length / 2.54).astype("f4"),
+    "'sum' is collinear with column 'length' and column 'mass'": TABLE.assign(
+        sum=TABLE.sum(axis=1)
+    ),
+    "'inches' is collinear with column 'length':": TABLE.assign(inches=TABLE.length / 2.54).astype(
+        "f4"
+    ),
     "'mass', row 7 is missing.*dropna": with_value(np.nan),
     "'mass', row 7 is missing": with_value(None),
     "column 'mass', row 7 is missing or": with_value(np.nan).astype("Float64"),
@@ -81,7 +85,9 @@ BAD_CALLS = {
     "criterion": lambda: bmlip.select_components(TABLE, [1], "best"),
     "list the values": lambda: bmlip.select_components(TABLE, 3),
     "init must be": lambda: bmlip.fit_em(TABLE, 2, init="kmeans"),
-    "init has 1 components": lambda: bmlip.fit_em(TABLE, 2, init=bmlip.Mixture([1], [[0, 0]], [EYE])),
+    "init has 1 components": lambda: bmlip.fit_em(
+        TABLE, 2, init=bmlip.Mixture([1], [[0, 0]], [EYE])
+    ),
     "not diag": lambda: bmlip.fit_em(TABLE, 1, "diag", bmlip.Mixture([1], [[0, 0]], [EYE + 1])),
     "sum to 1": lambda: bmlip.Mixture([0.5], [[0, 0]], [EYE]),
     "shapes": lambda: bmlip.Mixture([1], [0, 0], EYE),

@@ -29,7 +29,10 @@ def chain_rule_evidence(X, prior):
 
 def enumerated(X, prior):
     """Every assignment to two components, and ln p(X, z) for each."""
-    evidence, alpha = cache(lambda rows: chain_rule_evidence(X[list(rows)], prior)), prior.concentration
+    evidence, alpha = (
+        cache(lambda rows: chain_rule_evidence(X[list(rows)], prior)),
+        prior.concentration,
+    )
     labels, joints = np.array(list(product([0, 1], repeat=len(X)))), []
     for z in labels:
         members = [tuple(np.flatnonzero(z == k)) for k in (0, 1)]
@@ -71,7 +74,9 @@ def draw_from(q, k, rng, n):
     spreads = inv(precisions) / q.mean_precision[k]
     if q.factorization == "mean-field":
         spreads = np.broadcast_to(q.mean_covariance[k], spreads.shape)
-    means = q.mean[k] + np.einsum("sij,sj->si", np.linalg.cholesky(spreads), rng.normal(size=(n, 2)))
+    means = q.mean[k] + np.einsum(
+        "sij,sj->si", np.linalg.cholesky(spreads), rng.normal(size=(n, 2))
+    )
     return means, precisions, spreads
 
 
@@ -131,7 +136,9 @@ def test_gibbs_agrees_with_enumeration():
     labels, joints = enumerated(X, PRIOR)
     posterior = np.exp(joints - logsumexp(joints))
     together = np.einsum("z,zij->ij", posterior, labels[:, :, None] == labels[:, None])
-    predictive = [logsumexp(enumerated(np.vstack([X, x]), PRIOR)[1]) - logsumexp(joints) for x in new]
+    predictive = [
+        logsumexp(enumerated(np.vstack([X, x]), PRIOR)[1]) - logsumexp(joints) for x in new
+    ]
 
     draws = bmlip.sample_gibbs(X, 2, PRIOR, n_samples=12_000)
     deviations = X[:, None, None] - draws.means

@@ -74,10 +74,14 @@ def test_converges_on_heavily_overlapping_clusters():
     fit = bmlip.fit_em(x, 2)
 
     def loss(p):
-        return -np.log(p[0] * stats.norm.pdf(x, *p[1:3]) + (1 - p[0]) * stats.norm.pdf(x, *p[3:])).sum()
+        return -np.log(
+            p[0] * stats.norm.pdf(x, *p[1:3]) + (1 - p[0]) * stats.norm.pdf(x, *p[3:])
+        ).sum()
 
     (m0, m1), (s0, s1) = fit.mixture.means[:, 0], fit.mixture.deviations[:, 0]
-    polished = optimize.minimize(loss, [fit.mixture.weights[0], m0, s0, m1, s1], method="Nelder-Mead")
+    polished = optimize.minimize(
+        loss, [fit.mixture.weights[0], m0, s0, m1, s1], method="Nelder-Mead"
+    )
     assert fit.converged and -polished.fun - fit.log_likelihood < 0.005
 
 
@@ -108,7 +112,9 @@ def test_units_change_only_the_units_of_the_answer(fit, seed, scale, offset):
     assert np.allclose(covariances, plain.mixture.covariances, atol=1e-3)
     shift = abs(other.history.objectives[-1] - plain.history.objectives[-1])
     assert shift == pytest.approx(abs(len(X) * np.log(scale).sum()), abs=1e-3)
-    assert np.allclose(other.logpdf(X * scale + offset), plain.logpdf(X) - np.log(scale).sum(), atol=0.01)
+    assert np.allclose(
+        other.logpdf(X * scale + offset), plain.logpdf(X) - np.log(scale).sum(), atol=0.01
+    )
 
 
 @every_fit
@@ -187,7 +193,13 @@ def test_a_collapse_from_the_callers_start_returns_the_history_so_far():
 @every_fit
 def test_identical_starting_components_are_pointed_out(fit):
     with pytest.warns(bmlip.FitWarning, match="identical"):
-        fit(blobs(), 2, init=bmlip.Mixture([0.3, 0.7], [[1, 1]] * 2, [np.eye(2)] * 2), max_iter=1, tol=0)
+        fit(
+            blobs(),
+            2,
+            init=bmlip.Mixture([0.3, 0.7], [[1, 1]] * 2, [np.eye(2)] * 2),
+            max_iter=1,
+            tol=0,
+        )
 
 
 @pytest.mark.parametrize("criterion", ["bic", "aic", "heldout", "free_energy"])

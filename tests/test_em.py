@@ -16,7 +16,9 @@ TYPES = ["full", "diag", "spherical", "tied"]
 
 def scipy_joint(mixture, X):
     parts = zip(mixture.weights, mixture.means, mixture.covariances, strict=True)
-    return np.column_stack([np.log(w) + stats.multivariate_normal(m, S).logpdf(X) for w, m, S in parts])
+    return np.column_stack(
+        [np.log(w) + stats.multivariate_normal(m, S).logpdf(X) for w, m, S in parts]
+    )
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

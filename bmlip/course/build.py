@@ -15,7 +15,10 @@ BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 SOLUTION = re.compile(rf"^( *){BEGIN}\n.*?{END} *$", re.MULTILINE | re.DOTALL)
 SOLUTION_ONLY = "solution-only"  # the tag of cells that students do not get
 METADATA = {
-    "jupytext": {"formats": "ipynb,py:percent", "notebook_metadata_filter": "-jupytext.text_representation"},
+    "jupytext": {
+        "formats": "ipynb,py:percent",
+        "notebook_metadata_filter": "-jupytext.text_representation",
+    },
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
 }
 
@@ -33,7 +36,9 @@ def read_solution(root: Path, lesson: Lesson) -> NotebookNode:
         if len(markers) != 2 * len(SOLUTION.findall(cell.source)):
             raise ValueError(f"{path}: unpaired or misspelt solution marker in {cell.source!r:.60}")
     answers = [cell.source for cell in cells if BEGIN in cell.source]
-    for opening in [f"def {e.name}(" for e in lesson.exercises] + [q.marker for q in lesson.questions]:
+    for opening in [f"def {e.name}(" for e in lesson.exercises] + [
+        q.marker for q in lesson.questions
+    ]:
         if sum(opening in source for source in answers) != 1:
             raise ValueError(f"{path} needs exactly one cell with {opening} and solution markers.")
     return nbformat.v4.new_notebook(cells=cells, metadata=deepcopy(METADATA))

@@ -32,7 +32,10 @@ def _with_zeros(rng: Generator, s: Sizes) -> Array:
     return np.vstack([np.eye(s.K)[0], soft_labels(rng, s)[1:]])
 
 
-ZERO_LOG_ZERO = "It gives NaN. A responsibility may be 0, so use xlogy(r, r) for r ln r; and take no logarithm of what is already one."
+ZERO_LOG_ZERO = (
+    "It gives NaN. A responsibility may be 0, so use xlogy(r, r) for r ln r; and take no logarithm "
+    "of what is already a logarithm."
+)
 BOUND = Exercise(
     bound,
     points=1,
@@ -56,7 +59,9 @@ def _update(X: Array, r: Array, prior: Prior) -> Belief:
     """The posterior for responsibilities (..., N, K)."""
     if np.ndim(r) < 2:
         raise ValueError("r must be (N, K). To index by a tuple z, write np.eye(K)[list(z)].")
-    before = Belief(prior.concentration, prior.mean_precision, prior.mean, inv(prior.scale), prior.dof)
+    before = Belief(
+        prior.concentration, prior.mean_precision, prior.mean, inv(prior.scale), prior.dof
+    )
     return before.updated(summarise(X.T, r.mT))
 
 
@@ -106,7 +111,10 @@ CONJUGATE_UPDATE = Exercise(
         Mistake(
             "It leaves out β₀ (mₖ - m₀)(mₖ - m₀)ᵀ.",
             _altered(
-                3, lambda q, X, r, p: inv(q.inverse_scales - p.mean_precision * outer(q.means - p.mean))
+                3,
+                lambda q, X, r, p: inv(
+                    q.inverse_scales - p.mean_precision * outer(q.means - p.mean)
+                ),
             ),
         ),
         Mistake(
@@ -196,7 +204,7 @@ FREE_ENERGY = Exercise(
     inputs=_update_inputs,
     hints=[
         "Call conjugate_update once, then log_normaliser for each component and for the prior.",
-        "ln B(α) is gammaln(alpha).sum() - gammaln(alpha.sum()). The prior's α has K equal entries.",
+        "ln B(α) is gammaln(alpha).sum() - gammaln(alpha.sum()). The prior's α has K entries.",
         "N * D / 2 * np.log(2 * np.pi) + xlogy(r, r).sum() - (ln B(α) - ln B(α₀)) - "
         "Σₖ (ln Z(βₖ, Wₖ, νₖ) - ln Z(β₀, W₀, ν₀))",
     ],
@@ -212,7 +220,8 @@ FREE_ENERGY = Exercise(
         Mistake(
             "ln B(α₀) is taken of a single number. It needs a vector of K entries.",
             lambda X, r, p: (
-                free_energy(X, r, p) - Dirichlet(np.full(r.shape[1], p.concentration)).log_normaliser
+                free_energy(X, r, p)
+                - Dirichlet(np.full(r.shape[1], p.concentration)).log_normaliser
             ),
         ),
         Mistake(ZERO_LOG_ZERO, lambda X, r, prior: np.nan),
@@ -362,7 +371,9 @@ GIBBS_STEP = Exercise(
             "It takes the most probable component. A sampler must draw one, using u[n].",
             _faulty("greedy"),
         ),
-        Mistake("Points are taken out, but never put back with their new label.", _faulty("not back")),
+        Mistake(
+            "Points are taken out, but never put back with their new label.", _faulty("not back")
+        ),
         Mistake(
             "It takes K from the labels. Use the argument: a component may be empty.",
             lambda X, z, K, prior, u: _gibbs(X, z, z.max() + 1, prior, u),
@@ -391,7 +402,7 @@ RELABEL = Exercise(
             lambda weights, means: [part[:, ::-1] for part in relabel(weights, means)],
         ),
         Mistake(
-            "The weights are still in their old order. Reorder both arrays by the order of the means.",
+            "The weights are in their old order. Reorder both arrays by the order of the means.",
             lambda weights, means: (weights, relabel(weights, means)[1]),
         ),
         Mistake(
@@ -399,7 +410,7 @@ RELABEL = Exercise(
             lambda weights, means: (np.sort(weights), relabel(weights, means)[1]),
         ),
         Mistake(
-            "It sorts each column of the means separately, which tears the components apart.",
+            "It sorts each column of the means on its own, tearing components apart.",
             lambda weights, means: (relabel(weights, means)[0], np.sort(means, axis=1)),
         ),
     ],

@@ -125,7 +125,7 @@ MAIN_AXIS = Exercise(
             lambda Z: (_axes(Z)[1][-1], 0),
         ),
         Mistake(
-            "That is the direction of least variance. eigh puts the largest last; eig does not sort.",
+            "That is the axis of least variance. eigh puts the largest last; eig does not sort.",
             lambda Z: (_axes(Z)[1][:, 0], 0),
         ),
         Mistake(

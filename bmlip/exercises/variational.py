@@ -73,7 +73,7 @@ UPDATE_WEIGHTS = Exercise(
     points=1,
     inputs=lambda rng, s: (soft_labels(rng, s), some_prior(rng, s, shared=False)),
     hints=[
-        "A Dirichlet's parameters are counts: imagined ones from the prior, plus those of the data.",
+        "A Dirichlet's parameters are counts: imagined ones from the prior, plus the real ones.",
         "prior.concentration + responsibilities.sum(axis=0)",
     ],
     mistakes=[
@@ -130,7 +130,7 @@ UPDATE_MEANS = Exercise(
         ),
         Mistake(
             "It takes β₀ to be 1. Use prior.mean_precision.",
-            lambda *given: update_means(*given[:4], _changed(given[4], mean_precision=1)),
+            lambda X, r, W, nu, prior: update_means(X, r, W, nu, _changed(prior, mean_precision=1)),
         ),
         Mistake(
             "C is the precision of q(μ). Invert it to get the covariance.",
@@ -320,7 +320,7 @@ UPDATE_ASSIGNMENTS = Exercise(
     inputs=_factors,
     extreme=far_away,
     hints=[
-        "This is lesson 1's E-step with every term replaced by its expectation. Reuse expected_logs.",
+        "This is lesson 1's E-step with each term replaced by its expectation. Use expected_logs.",
         "With precision = nu[k] * W[k] and deviations = X - m[k], the squared distances are "
         "((deviations @ precision) * deviations).sum(axis=1).",
         "ln ρ[:, k] = E[ln πₖ] + 0.5 * (E[ln |Λₖ|] - distances - np.trace(precision @ C[k])). Then "
@@ -429,7 +429,7 @@ FREE_ENERGY_BY_K = Exercise(
     mistakes=[
         Mistake(
             'It uses the default factorization. Ask for factorization="mean-field".',
-            lambda *given: [fit.free_energy for fit in _fits(*given, kind="conjugate")],
+            lambda X, ks, max_iter: [f.free_energy for f in _fits(X, ks, max_iter, "conjugate")],
         ),
         Mistake(
             "It does not hand `max_iter` on to fit_vb.",

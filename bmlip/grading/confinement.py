@@ -45,11 +45,15 @@ def readable_paths() -> list[Path]:
     """Python, its packages, the system's libraries and fonts, and the course's data."""
     from ..datasets import flakes_folder
 
-    python = [sysconfig.get_path("stdlib"), *site.getsitepackages(), Path(sys.base_prefix, "lib")]
+    python: list[str | Path] = [
+        sysconfig.get_path("stdlib"),
+        *site.getsitepackages(),
+        Path(sys.base_prefix, "lib"),
+    ]
     python += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     system = ["/lib", "/lib64", "/usr/lib", "/usr/share/fonts", "/etc/ld.so.cache", "/dev/urandom"]
     flakes = [flakes_folder() / name for name in ("StoneFlakes.dat", "identifiers.txt")]
-    paths = map(Path, [*python, *system, Path(__file__).parent.parent, DATASETS, *flakes])
+    paths = [*map(Path, [*python, *system]), Path(__file__).parent.parent, DATASETS, *flakes]
     return [path.resolve() for path in paths if path.exists()]
 
 

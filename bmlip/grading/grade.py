@@ -32,7 +32,9 @@ def _readable(limits: Limits, *private: Path) -> list[str]:
     for folder in private:
         for path in paths:
             if folder.resolve().is_relative_to(path):
-                raise ValueError(f"{folder} is inside {path}, which student code can read. Move it.")
+                raise ValueError(
+                    f"{folder} is inside {path}, which student code can read. Move it."
+                )
     return list(map(str, paths))
 
 
@@ -64,8 +66,11 @@ def _publish(out: Path, store: Store, current: set[tuple[str, str]], files: list
     lines = [
         f"{len(names)} students: {n_graded} notebooks graded, {len(rows) - n_graded} not graded, "
         f"{sum(bool(row.flags) for row in rows)} flagged.",
-        f"{sum(len(row.unmarked) for row in rows)} written answers wait for a mark in {sheet.path}.",
-        *(f"Line {line} of {sheet.path.name} is for nobody here; it is kept." for line in sheet.strays),
+        f"{sum(len(row.unmarked) for row in rows)} written answers to mark in {sheet.path}.",
+        *(
+            f"Line {line} of {sheet.path.name} is for nobody here; it is kept."
+            for line in sheet.strays
+        ),
         notice,
         f"Marks are in {out / 'grades.csv'}. Start with {out / 'report.html'}.",
     ]

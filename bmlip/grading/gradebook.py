@@ -1,6 +1,7 @@
 """Automatic and written marks together, and grades.csv."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -62,7 +63,11 @@ class Row:
     def flags(self) -> list[str]:
         """What the instructor should look at."""
         marks, outdated = self.result.marks.items(), self.result.outdated.items()
-        return [f"{name} calls library code: {', '.join(m.borrowed)}." for name, m in marks if m.borrowed] + [
+        return [
+            f"{name} calls library code: {', '.join(m.borrowed)}."
+            for name, m in marks
+            if m.borrowed
+        ] + [
             f"The answer to {question} changed after it was marked."
             for question, typed in outdated
             if repr(self.typed.get(question)) == typed
@@ -88,8 +93,17 @@ def write_grades(out: Path, rows: list[Row]) -> str:
     """Write grades.csv, and return any notice for the instructor."""
     graded = {name for row in rows for name in row.result.marks}
     exercises = [name for name in EXERCISES if name in graded] + sorted(graded - set(EXERCISES))
-    header = ["student", "lesson", "status", "score", "max_score", "written", "max_written", "total"]
-    table: list[list[object]] = [[*header, *exercises, "flags", "notes", "file"]]
+    header = [
+        "student",
+        "lesson",
+        "status",
+        "score",
+        "max_score",
+        "written",
+        "max_written",
+        "total",
+    ]
+    table: list[Sequence[object]] = [[*header, *exercises, "flags", "notes", "file"]]
     for row in rows:
         result = row.result
         table.append(

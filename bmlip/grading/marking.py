@@ -18,7 +18,11 @@ Report = dict[str, Any]
 
 
 def _run(
-    cells: list[Step], answers: list[Step], limits: Limits, readable: list[str], errors: dict[int, str]
+    cells: list[Step],
+    answers: list[Step],
+    limits: Limits,
+    readable: list[str],
+    errors: dict[int, str],
 ) -> Task[dict[str, Report]]:
     """A report on each answer. When a step ends the process, the others get a new one.
 

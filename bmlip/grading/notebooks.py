@@ -9,6 +9,7 @@ from ..exercises.catalogue import LESSONS
 from ..exercises.record import PLACEHOLDER, Lesson
 from ..paths import LESSONS as LESSONS_FOLDER
 
+NBGRADER_BLANK = "YOUR ANSWER HERE"
 MAX_CELLS = 2000
 MAX_SOURCE = 2 * 10**6  # characters in all the cells, not counting outputs
 
@@ -84,6 +85,6 @@ def written_answers(cells: list[Cell], lesson: Lesson) -> dict[str, str]:
                 inside = False
             if inside and cell not in untouched:
                 text = cell.source.replace(prompt, "").replace(question.marker, "")
-                pieces.append(text.replace(PLACEHOLDER, "").strip())
+                pieces.append(text.replace(PLACEHOLDER, "").replace(NBGRADER_BLANK, "").strip())
         answers[question.name] = "\n\n".join(filter(None, pieces))
     return answers

@@ -22,7 +22,9 @@ WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 @cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.PackageLoader(str(__package__))
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
     environment.filters["number"] = lambda value: "–" if value is None else f"{value:g}"
     environment.globals["points"] = POINTS
     return environment
@@ -75,6 +77,8 @@ def write_class_pages(
 ) -> None:
     graded = sorted((row for row in rows if row.result.marks), key=lambda row: row.result.lesson)
     lessons = [_summary(k, list(g)) for k, g in groupby(graded, lambda row: row.result.lesson)]
-    _write(out / "report.html", "report.html", lessons=lessons, rows=rows, files=mentions, names=names)
+    _write(
+        out / "report.html", "report.html", lessons=lessons, rows=rows, files=mentions, names=names
+    )
     questions = {q: answered for q in POINTS if (answered := [r for r in rows if q in r.typed])}
     _write(out / "written.html", "written.html", questions=questions)

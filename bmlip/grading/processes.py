@@ -39,7 +39,7 @@ class Ungradable(Exception):
 
 @contextmanager
 def _clean_environment(scratch: str) -> Iterator[None]:
-    """Workers start without the instructor's variables: clearing them later leaves them in memory."""
+    """Start without the instructor's variables: clearing them later would leave them in memory."""
     original = dict(os.environ)
     clean = {name: original[name] for name in KEPT_VARIABLES if name in original} | {
         "BMLIP_DATA": str(flakes_folder().resolve()),
@@ -117,7 +117,8 @@ def run_steps(
 ) -> Task[tuple[list[dict[str, Any]], str]]:
     """Run steps in a fresh process, with a scratch folder of its own."""
     context: Any = multiprocessing.get_context(START_METHOD)
-    context.set_forkserver_preload([f"{__package__}.worker", __name__, "bmlip.cli"])
+    if START_METHOD == "forkserver":
+        context.set_forkserver_preload([f"{__package__}.worker", __name__, "bmlip.cli"])
     with (
         tempfile.TemporaryDirectory(prefix="bmlip-", ignore_cleanup_errors=True) as scratch,
         Path(scratch, EVENTS).open("w+b", buffering=0) as events,

@@ -63,7 +63,9 @@ class Store:
             marks = {name: Mark(**mark) for name, mark in stored["marks"].items()}
             return Result(**stored | {"marks": marks})
         except (ValueError, TypeError, KeyError) as error:
-            raise ValueError(f"Cannot read {path}: {error}. Move it away, and grade again.") from None
+            raise ValueError(
+                f"Cannot read {path}: {error}. Move it away, and grade again."
+            ) from None
 
     def get(self, student: str, lesson: str) -> Result | None:
         path = self._path(student, lesson)

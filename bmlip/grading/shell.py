@@ -32,7 +32,7 @@ class Shell(InteractiveShell):
     def _nothing(self, *arguments: Any, **keywords: Any) -> Any:
         return "agg", "agg"
 
-    # Errors are reported as data. Shell commands, such as !pip install, and %matplotlib are skipped.
+    # Errors are reported as data. %matplotlib and shell commands, such as !pip, are skipped.
     showtraceback = showsyntaxerror = showindentationerror = _nothing
     system = enable_matplotlib = enable_gui = _nothing
 

@@ -82,7 +82,9 @@ def _attempts(file: File, owner: Owner) -> dict[Lesson, Attempt]:
 
 def find_submissions(files: Sequence[File]) -> tuple[list[Submission], list[Mention]]:
     """What to grade, and a line on every file."""
-    mentions = [Mention(f.path, "", "skipped: a checkpoint or system file") for f in files if f.is_litter]
+    mentions = [
+        Mention(f.path, "", "skipped: a checkpoint or system file") for f in files if f.is_litter
+    ]
     files = [file for file in files if not file.is_litter]
     attempts: dict[tuple[str, Lesson], list[Attempt]] = defaultdict(list)
     problems: dict[str, list[tuple[File, str]]] = defaultdict(list)

@@ -134,7 +134,7 @@ def work(job: Job) -> None:
 
 def _warm_up() -> None:
     why_unavailable()
-    for name in set(bmlip.__all__) - {"explore"}:
+    for name in set(dir(bmlip)) - {"explore"}:
         getattr(bmlip, name)
     bmlip.fit_vb([0, 1, 3], 1)  # the first fit looks for BLAS in /proc, which confinement closes
     SHELL.run("pass")

@@ -85,7 +85,9 @@ class Sheet:
             if mark > POINTS[question]:
                 raise ValueError(f"the mark {row['mark']} is over the maximum, {POINTS[question]}")
             if self.delimiter == "," and row["mark"].isdigit() and row["comment"].isdigit():
-                raise ValueError(f"is the mark {row['mark']}.{row['comment']}? Write it with a point")
+                raise ValueError(
+                    f"is the mark {row['mark']}.{row['comment']}? Write it with a point"
+                )
         typed, before = Typed(mark, row["comment"]), self.typed.get(key, Typed())
         if typed != Typed() and owner is None:
             if student is not None or not row.get("id"):
@@ -109,5 +111,7 @@ class Sheet:
         if rows or not self.content:
             content = self.content or BOM + as_csv([COLUMNS])
             content += b"" if content.endswith((b"\n", b"\r")) else b"\r\n"
-            added = as_csv(([row.get(name) for name in self.header] for row in rows), self.delimiter)
+            added = as_csv(
+                ([row.get(name) for name in self.header] for row in rows), self.delimiter
+            )
             write_whole(self.path, content + added)

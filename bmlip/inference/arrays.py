@@ -52,13 +52,13 @@ def invert(matrices: Array, is_diagonal: bool = False) -> tuple[Array, Array]:
     return inverses / units, np.log(variances * diagonal(roots) ** 2).sum(-1)
 
 
-def each(function: Callable[..., Array], *records: Record) -> Record:
+def each(function: Callable[..., Any], first: Record, *others: Any) -> Record:
     """Apply a function to the matching arrays of named tuples, which may be nested."""
-    first: Any = records[0]
-    if isinstance(first, np.ndarray):
-        return function(*records)  # type: ignore[return-value]
-    apply = partial(each, function) if isinstance(first[0], tuple) else function
-    return first._make(map(apply, *records))
+    record: Any = first
+    if isinstance(record, np.ndarray):
+        return function(record, *others)
+    apply = partial(each, function) if isinstance(record[0], tuple) else function
+    return record._make(map(apply, record, *others))
 
 
 def take(record: Record, index: Any) -> Record:

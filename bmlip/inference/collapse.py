@@ -26,10 +26,12 @@ class NoSoundFit(ValueError):
 class Limits:
     """How small a component of this data may be."""
 
-    def __init__(self, data: Data, covariance_type: str) -> None:
+    def __init__(self, data: Data, covariance_type: str, n_components: int) -> None:
         self.data, self.covariance_type = data, covariance_type
-        # Twice the points that fix a covariance. A shared covariance cannot shrink onto a few.
-        self.fewest = {"full": 2 * (data.dim + 1), "tied": 1}.get(covariance_type, 4)
+        self.n_components = n_components
+        # Twice the points that fix a covariance. One that serves all the points cannot shrink.
+        self.is_shared = covariance_type == "tied" or n_components == 1
+        self.fewest = 1 if self.is_shared else 4 if data.is_diagonal else 2 * (data.dim + 1)
         self.noise = (4 * data.resolution) ** 2 + 1e-26
 
     @cached_property
@@ -73,13 +75,12 @@ class Limits:
         tied = spike | (variances < np.maximum(self.rounding, self.noise))
         return (tied & (counts > self.fewest)).any(-1)
 
-    def refuse_hopeless(self, n_components: int) -> None:
+    def refuse_hopeless(self) -> None:
         """Refuse at once where no maximum-likelihood fit can be sound."""
-        data, needed = self.data, n_components * self.fewest
-        if self.covariance_type == "tied":
-            needed += data.dim + 1
+        data, n_components = self.data, self.n_components
+        needed = n_components * self.fewest + self.is_shared * (1 if data.is_diagonal else data.dim)
         refuse_too_many(data, n_components)
-        if n_components > 1 and (outliers := far_outliers(data, self.fewest - 1, beyond=50)):
+        if not self.is_shared and (outliers := far_outliers(data, self.fewest - 1, beyond=50)):
             raise NoSoundFit(f"Found no sound fit with K = {n_components}: {outliers}")
         if data.n < needed:
             simpler = "" if data.is_diagonal else 'covariance_type="diag", '
@@ -90,11 +91,11 @@ class Limits:
                 f"components, or fit_vb.{turned}"
             )
 
-    def explain(self, n_components: int) -> NoSoundFit:
+    def explain(self) -> NoSoundFit:
         """Why every start collapsed."""
         data = self.data
-        opening = f"Found no sound fit with K = {n_components}: "
-        if outliers := far_outliers(data, self.fewest, beyond=2):
+        opening = f"Found no sound fit with K = {self.n_components}: "
+        if outliers := far_outliers(data, 2 * data.dim + 1, beyond=2):
             return NoSoundFit(opening + outliers)
         if not data.is_diagonal and data.n > data.dim:
             data.refuse_collinear(1e-6)
@@ -117,7 +118,10 @@ def have_twins(statistics: Statistics, within: float) -> bool:
     """Whether two components of one fit agree in mean and width, to a fraction of that width."""
     counts, means, scatters = take(statistics, statistics.counts > 0.5)
     widths = np.sqrt(diagonal(scatters) / counts[:, None])
-    gaps = (np.abs(means - mean) + np.abs(widths - width) for mean, width in zip(means, widths, strict=True))
+    gaps = (
+        np.abs(means - mean) + np.abs(widths - width)
+        for mean, width in zip(means, widths, strict=True)
+    )
     return any((gap < within * widths).all(axis=1).sum() > 1 for gap in gaps)
 
 

@@ -65,7 +65,7 @@ class Data:
         if np.linalg.eigvalsh(self.covariance)[0] > 1e-10 + tolerance**2:
             return
         # The covariance has squared away half of the digits, so ask the points themselves.
-        triangle = over_blocks(
+        triangle: Any = over_blocks(
             lambda rows: np.linalg.qr(self.points.columns[:, rows].T, mode="r"),
             self.n,
             self.dim,

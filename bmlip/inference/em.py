@@ -51,9 +51,9 @@ def count_parameters(n_components: int, dim: int, covariance_type: str) -> int:
 class EM:
     empties_components = False
 
-    def __init__(self, data: Data, covariance_type: str) -> None:
+    def __init__(self, data: Data, covariance_type: str, n_components: int) -> None:
         self.data, self.covariance_type = data, covariance_type
-        self.limits = Limits(data, covariance_type)
+        self.limits = Limits(data, covariance_type, n_components)
 
     def update(self, statistics: Statistics, previous: Any = None) -> Parameters:
         """The M-step."""
@@ -125,9 +125,9 @@ def fit_em(
         raise ValueError(f"covariance_type must be in {COVARIANCE_TYPES}; got {covariance_type!r}.")
     options = Options(n_components, n_init, max_iter, tol, rng)
     data = Data(X, covariance_type)
-    method = EM(data, covariance_type)
+    method = EM(data, covariance_type, n_components)
     if init is None:
-        method.limits.refuse_hopeless(n_components)
+        method.limits.refuse_hopeless()
         run = search(method, options)
         run = in_fixed_order(run, run.parameters[-1].means)
     else:
@@ -135,7 +135,9 @@ def fit_em(
         allowed = constrain(start.covariances, start.weights, covariance_type)
         gap = np.abs(allowed - start.covariances) / outer(np.sqrt(diagonal(allowed)))
         if gap.max() > 1e-6:
-            raise ValueError(f"init's covariances are not {covariance_type}, as covariance_type is.")
+            raise ValueError(
+                f"init's covariances are not {covariance_type}, as covariance_type is."
+            )
         run = follow(method, options, start)
 
     build = partial(_step, data.centre, data.scale, data.table.names)

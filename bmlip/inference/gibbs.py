@@ -144,7 +144,10 @@ def sample_gibbs(
     """
     rng = np.random.default_rng(rng)
     options, data = Options(n_components, None, MAX_ITER, 1e-4, rng), Data(X)
-    n_samples, burn_in = whole_number("n_samples", n_samples, 1), whole_number("burn_in", burn_in, 0)
+    n_samples, burn_in = (
+        whole_number("n_samples", n_samples, 1),
+        whole_number("burn_in", burn_in, 0),
+    )
     if n_samples * n_components * (data.dim + 1) ** 2 > MAX_NUMBERS:
         raise ValueError(f"n_samples · K · (D + 1)² is over the limit of {MAX_NUMBERS:.0e}.")
     prior = chosen_prior(prior, data)
@@ -157,7 +160,8 @@ def sample_gibbs(
     for _ in tqdm(range(burn_in + n_samples), "Sampling", delay=QUIET_SECONDS, leave=False):
         draws.append(draw_parameters(belief, rng))
         quadratic: Quadratic = take(gaussian(*draws[-1]), None)
-        statistics, total = data.points.sweep(quadratic, partial(at_random, rng.random(data.n)))
+        assign = partial(at_random, rng.random((data.n,)))
+        statistics, total = data.points.sweep(quadratic, assign)
         log_likelihoods.append(total[0] - data.log_volume)
         belief = take(before.updated(statistics), 0)
 

@@ -53,7 +53,9 @@ class Run(NamedTuple):
 class Race:
     """Starts that climb their objective together, until it gains under `tol` for each point."""
 
-    def __init__(self, method: Method, points: Points, starts: Any, max_iter: int, tol: float):
+    def __init__(
+        self, method: Method, points: Points, starts: Any, max_iter: int, tol: float
+    ) -> None:
         self.method, self.points, self.max_iter = method, points, max_iter
         self.enough = tol * points.n if tol else -np.inf
         first = self._evaluate(starts)
@@ -121,7 +123,9 @@ class Race:
             self.patience *= 4  # a long-standing leader has collapsed, and the next one may too
         self.leading, leader = int(standing.argmax()), standing.max(initial=to_beat)
         outlook = self.state.objective + self.patience * np.abs(self.pace)
-        return (self.state.objective == leader) | (outlook > leader + MARGIN * PATIENCE / self.patience)
+        return (self.state.objective == leader) | (
+            outlook > leader + MARGIN * PATIENCE / self.patience
+        )
 
     def run(self, searching: bool, to_beat: float = -np.inf) -> "Race":
         """Iterate to the end. A search also leaps, drops collapsed starts and rests slow ones."""

@@ -30,7 +30,7 @@ def expected_score(weights: Dirichlet, precisions: Wishart, means: Array, blur: 
 def student_scores(
     mean_precision: Array, mean: Array, scale: Array, dof: Array
 ) -> tuple[Quadratic, Callable[[Array], Array]]:
-    """A Normal-Wishart's Student-t predictive: a quadratic, and from its scores to log-densities."""
+    """A Normal-Wishart's Student-t predictive: a quadratic, and the step to log-densities."""
     dim = mean.shape[-1]
     shrunk = scale * (mean_precision / (1 + mean_precision))[:, None, None]
     constants = (np.linalg.slogdet(shrunk)[1] - dim * np.log(np.pi)) / 2

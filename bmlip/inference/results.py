@@ -19,7 +19,9 @@ Step = TypeVar("Step")
 class History(Sequence[Step]):
     """The steps of a fit, start first. Each is put in the caller's units when asked for."""
 
-    def __init__(self, build: Callable[..., Step], parameters: Sequence[Any], objectives: Array):
+    def __init__(
+        self, build: Callable[..., Step], parameters: Sequence[Any], objectives: Array
+    ) -> None:
         self._build, self._parameters = build, parameters
         self.objectives = frozen(objectives)
 

@@ -61,7 +61,9 @@ class Search:
     def usual_starts(self) -> int:
         n_components, points = self.options.n_components, self.points
         affordable = int(WORK / (points.n * n_components * (points.features.size + 50)))
-        most = min(N_STARTS, 16 * n_components * min(points.dim, 2))
+        # Without slanting components there are fewer optima.
+        slanting = points.dim > 1 and not points.features.is_diagonal
+        most = min(N_STARTS, 12 * n_components * (1 + slanting))
         return int(np.clip(affordable, FEWEST_STARTS, most))
 
     def _race(self, points: Points, guesses: Statistics, to_beat: float = -np.inf) -> Race:
@@ -75,7 +77,7 @@ class Search:
         for _ in range(self.options.n_components - (1 if vary_count else 3)):
             leader = take(best.state, best.ranking()[0])
             variations = rearranged(leader.statistics, n_starts, self.rng, vary_count)
-            rivals = self._race(self.points, variations, to_beat=leader.objective)
+            rivals = self._race(self.points, variations, to_beat=float(leader.objective))
             if not (rivals.state.objective[rivals.alive] > leader.objective + MARGIN).any():
                 break
             best = rivals
@@ -123,8 +125,8 @@ def search(method: Method, options: Options, suggestion: Quadratic | None = None
     if run is None and options.n_init is None:
         run = searcher.attempt(4 * n_starts)
     if run is None:
-        raise method.limits.explain(options.n_components)
-    if far := far_outliers(method.data, method.limits.fewest - 1, beyond=5):
+        raise method.limits.explain()
+    if far := far_outliers(method.data, 2 * method.data.dim + 1, beyond=5):
         doubt(far[0].upper() + far[1:])
     if options.tol and not run.converged:
         doubt(_unfinished(options))
@@ -162,7 +164,9 @@ def follow(method: Method, options: Options, start: Any, origin: Statistics | No
 
 
 def _unfinished(options: Options) -> str:
-    return f"The fit had not converged after max_iter={options.max_iter} iterations. Raise max_iter."
+    return (
+        f"The fit had not converged after max_iter={options.max_iter} iterations. Raise max_iter."
+    )
 
 
 def in_fixed_order(run: Run, means: Any, unused: Any = False) -> Run:

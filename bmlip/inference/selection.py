@@ -46,7 +46,10 @@ class Selection(Report):
         import pandas as pd
 
         notes = {**self.refusals, self.best: "chosen"}
-        columns = {self.criterion: self.scores, "note": [notes.get(k, "") for k in self.n_components]}
+        columns = {
+            self.criterion: self.scores,
+            "note": [notes.get(k, "") for k in self.n_components],
+        }
         return pd.DataFrame(columns, index=pd.Index(self.n_components, name="K"))
 
     def _headlines(self) -> list[str]:

@@ -21,7 +21,7 @@ class Table:
     index: Any  # the labels of the rows, or None
     precision: Array  # (D,), the relative precision in which each column came
 
-    def column(self, d: int) -> str:
+    def column(self, d: int | np.integer) -> str:
         return f"column {int(d) if self.names is None else self.names[d]!r}"
 
     def row(self, n: int) -> str:

@@ -33,7 +33,8 @@ class Conjugate:
     empties_components = True
 
     def __init__(self, data: Data, prior: Belief) -> None:
-        self.data, self.prior, self.limits = data, prior, Limits(data, "full")
+        self.data, self.prior = data, prior
+        self.limits = Limits(data, "full", prior.dof.size)
         self.prior_weights = Dirichlet(prior.concentration)
         self.prior_precisions = Wishart(prior.dof, prior.inverse_scales)
 

@@ -17,7 +17,7 @@ from .stand_in import stamp_if_simulated
 from .steps import mixture_of, steps_of
 from .style import axes, component_colors, literal
 
-LEVELS = {0.5: "solid", 0.95: "dashed"}  # the probability inside each ellipse
+LEVELS: dict[float, Any] = {0.5: "solid", 0.95: "dashed"}  # the probability inside each ellipse
 MAX_POINTS = 5000  # more would hide one another
 MAX_IN_LEGEND = 10
 
@@ -55,11 +55,14 @@ class ClusterView:
         else:
             if n > MAX_POINTS:
                 rows = np.random.default_rng(0).choice(n, MAX_POINTS, replace=False)
-                ends = [end(table.values[:, d]) for d in self.pair for end in (np.argmin, np.argmax)]
+                ends = [
+                    end(table.values[:, d]) for d in self.pair for end in (np.argmin, np.argmax)
+                ]
                 self.shown = table.values[np.union1d(rows, ends)]
                 ax.set_title(f"a sample of the {n:,} points", loc="left", fontsize="small")
             size = np.clip(6000 / len(self.shown), 3, 24)
-            self.dots = ax.scatter(*self.shown[:, self.pair].T, s=size, color="0.45", linewidths=0)
+            x, y = self.shown[:, self.pair].T
+            self.dots = ax.scatter(x, y, s=size, color="0.45", linewidths=0)
             self.centres = ax.scatter([], [], s=70, marker="X", edgecolors="black", zorder=4)
             self.moving = [self.dots, self.lines, self.centres]
         stamp_if_simulated(ax.figure, X)
@@ -123,15 +126,18 @@ class ClusterView:
             if len(self.colors) <= MAX_IN_LEGEND:
                 entries.append(Line2D([], [], color=color, linewidth=4, label=label))
             elif not is_moving:
-                place = [*mixture.means[k], 0][:2]
+                place: Any = (*mixture.means[k], 0)[:2]
                 backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
                 self.ax.annotate(f"{k}: {weight:.2f}", place, fontsize=7, bbox=backing, zorder=5)
         levels = {f"holds {p:.0%}": style for p, style in LEVELS.items()}
-        for label, style in (levels if len(self.pair) == 2 else {"mixture": "dotted"}).items():
+        styles: dict[str, Any] = levels if len(self.pair) == 2 else {"mixture": "dotted"}
+        for label, style in styles.items():
             entries.append(Line2D([], [], color="black", linestyle=style, label=label))
         outside: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         where = outside if is_moving else {"loc": "best"}
-        self.ax.legend(handles=entries, title=title, fontsize="small", title_fontsize="small", **where)
+        self.ax.legend(
+            handles=entries, title=title, fontsize="small", title_fontsize="small", **where
+        )
 
 
 def plot_clusters(

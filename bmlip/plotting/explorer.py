@@ -31,7 +31,7 @@ class Film:
         if len(self.view.pair) == 1:  # a collapsing component may run off the top
             left.set_ylim(0, min(left.get_ylim()[1], 3 * max(b.get_height() for b in left.patches)))
         self.view.key(last, is_moving=True)
-        plot_objective(fit, right, log=60 < len(self.history) and hasattr(fit, "converged"))
+        plot_objective(fit, right, log=len(self.history) > 60 and hasattr(fit, "converged"))
         (self.marker,) = right.plot([], [], "o", color="#D55E00", markersize=9)
         self.moving = [*self.view.moving, self.marker]
         for artist in self.moving:

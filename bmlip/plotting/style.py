@@ -7,6 +7,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
+from matplotlib.rcsetup import cycler
 
 from ..inference.arrays import Array
 
@@ -17,7 +18,7 @@ PALETTE = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 def use_course_style() -> None:
     """Give your own figures the size and colours of the course's."""
     mpl.rc("figure", figsize=(7, 4))
-    mpl.rc("axes", prop_cycle=mpl.cycler(color=PALETTE))
+    mpl.rc("axes", prop_cycle=cycler(color=PALETTE))
     mpl.rc("axes.spines", top=False, right=False)
 
 

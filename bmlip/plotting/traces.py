@@ -97,7 +97,7 @@ def plot_selection(table: Selection, ax: Axes | None = None) -> Axes:
     ax.plot(table.n_components, table.scores, color="black", marker="o")
     ax.plot(table.best, best, "o", color="#D55E00", markersize=16, fillstyle="none", mew=2)
     for k in table.refusals:
-        place = {"xycoords": ("data", "axes fraction"), "ha": "center", "va": "center"}
+        place: Any = {"xycoords": ("data", "axes fraction"), "ha": "center", "va": "center"}
         ax.annotate("no sound fit", (k, 0.5), rotation=90, color="0.4", **place)
     ax.set(xlabel="number of components K", ylabel=table.label, xticks=table.n_components)
     ax.set_xlim(table.n_components[0] - 0.4, table.n_components[-1] + 0.4)

@@ -1,0 +1,112 @@
+"""What the figures draw, and every control of every explorer in the course."""
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+from made import ROOT, blobs
+from matplotlib.path import Path
+
+import bmlip
+from bmlip.exercises.catalogue import LESSONS
+from bmlip.plotting.explorer import Explorer
+
+TABLE = pd.DataFrame(blobs(dim=3), columns=["a", "cost in $ or $_", "c"])
+
+
+def test_ellipses_hold_what_their_labels_say():
+    mixture = bmlip.Mixture([1], [[1, 5e3]], [[[1, -800], [-800, 1e6]]])
+    points = mixture.sample(40_000, rng=0)[0]
+    ax = bmlip.plot_clusters(points, mixture)
+    held = [Path(ring).contains_points(points).mean() for ring in ax.collections[0].get_segments()]
+    assert held == pytest.approx([0.5, 0.95], abs=0.01)
+    labels = [text.get_text() for text in ax.get_legend().texts]
+    assert labels == ["0: weight 1.00", "holds 50%", "holds 95%"]
+    shown = ax.collections[1].get_offsets()
+    assert len(shown) < 5010 and np.array_equal(shown.max(0), points.max(0))
+
+
+def test_columns_are_chosen_by_name_and_points_coloured_by_responsibility():
+    fit, turned = bmlip.fit_em(TABLE, 3), TABLE.iloc[:, ::-1]
+    ax = bmlip.plot_clusters(
+        turned, fit, columns=["a", 1], colors=["#f00", "#0f0", "#00f"], xlim=(0, 1)
+    )
+    ax.figure.canvas.draw()
+    assert ax.get_xlabel() == "a" and ax.get_xlim() == (0, 1)
+    assert np.allclose(ax.collections[1].get_facecolors()[:, :3], fit.predict_proba(TABLE))
+    assert np.allclose(ax.collections[2].get_offsets(), fit.mixture.means[:, :2])
+    with pytest.raises(ValueError, match="no column 'z'"):
+        bmlip.plot_clusters(TABLE, fit, columns=["a", "z"])
+    with pytest.raises(ValueError, match="1 colours for 3"):
+        bmlip.plot_clusters(TABLE, fit, colors=["red"])
+
+
+def test_one_dimension_gives_densities_with_the_weights_as_areas():
+    fit = bmlip.fit_em(TABLE["a"], 3)
+    ax = bmlip.plot_clusters(TABLE["a"], fit)
+    areas = [np.trapezoid(curve[:, 1], curve[:, 0]) for curve in ax.collections[0].get_segments()]
+    assert areas == pytest.approx([*fit.mixture.weights, 1], abs=0.005) and ax.patches
+
+
+def test_many_components_get_different_colours():
+    mixture = bmlip.Mixture(np.full(20, 0.05), blobs(n=20), [np.eye(2)] * 20)
+    ax = bmlip.plot_clusters(blobs(), mixture)
+    assert len(np.unique(ax.collections[2].get_facecolors(), axis=0)) == len(ax.texts) == 20
+
+
+def test_traces_draw_the_history_with_bands_of_deviations():
+    fit = bmlip.fit_vb(TABLE, 3, factorization="mean-field")
+    last, q = len(fit.history) - 1, fit.posterior
+
+    def band(ax):
+        corners = ax.collections[0].get_paths()[0].vertices
+        return np.ptp(corners[corners[:, 0] == last, 1]) / 2
+
+    assert band(bmlip.plot_means(fit, "c", 1)) == pytest.approx(q.mean_covariance[1, 2, 2] ** 0.5)
+    draws = np.random.default_rng(0).dirichlet(q.concentration, 50_000)
+    assert band(bmlip.plot_weights(fit, log=True)) == pytest.approx(draws[:, 0].std(), rel=0.02)
+    assert list(bmlip.plot_objective(fit).lines[0].get_ydata()) == [
+        s.free_energy for s in fit.history
+    ]
+    path = bmlip.plot_paths(TABLE, fit).lines[0].get_xydata()
+    assert np.allclose(path, [step.mixture.means[0, :2] for step in fit.history])
+    table = bmlip.select_components(TABLE, [2, 3, 99])
+    assert bmlip.plot_selection(table).lines[1].get_xydata().tolist() == [[3, table.scores[1]]]
+
+
+def test_the_slider_redraws_without_refitting_and_a_refusal_is_shown():
+    calls = []
+
+    def fit(K=3):
+        calls.append(K)
+        return bmlip.fit_em(TABLE, K)
+
+    explorer = bmlip.explore(TABLE, fit, K=(1, 99))
+    last = explorer.image.value
+    explorer.iteration.value = 0
+    assert calls == [3] and explorer.image.value != last
+    explorer.controls["K"].value = 99
+    assert "Too few points" in explorer.notice.value
+    explorer.controls["K"].value = 3
+    assert explorer.image.value == last and not explorer.notice.value
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+def test_every_control_of_every_explorer_at_its_extremes(lesson, monkeypatch):
+    explorers = []
+    monkeypatch.setattr(bmlip, "explore", lambda X, fit, **c: explorers.append(Explorer(X, fit, c)))
+    source = (ROOT / "lessons" / f"{lesson.name}.py").read_text("utf-8")
+    exec(source[: source.index("# %%", source.rindex("bmlip.explore("))], {})
+    assert len(explorers) == source.count("bmlip.explore(")
+
+    for explorer in explorers:
+        for control in [None, *explorer.controls.values()]:
+            is_menu = isinstance(control, ipywidgets.Dropdown)
+            values = control and (control.options if is_menu else [control.min, control.max])
+            for value in values or [None]:
+                if control:
+                    control.value = value
+                assert explorer.caption.value, explorer.notice.value
+                for i in (explorer.iteration.max, 0):
+                    explorer.iteration.value = i
+                    assert (explorer.image.value, explorer.caption.value) == explorer._film.frame(i)
