@@ -6,3 +6,6 @@ from bmlip.datasets import flakes_folder
 
 # With this set nothing is downloaded. Flakes that a lesson has already fetched are still used.
 os.environ["BMLIP_DATA"] = str(flakes_folder().resolve())
+
+# The notebooks are run from their .ipynb twins, and scripts are no tests.
+collect_ignore_glob = ["solutions/*.py", "lessons/*.py", "benchmarks", "docs", "datasets"]

@@ -12,6 +12,7 @@ import ipywidgets
 import matplotlib.pyplot as plt
 import nbclient
 import nbformat
+import scipy.special  # noqa: F401 (as the first cell of each lesson does)
 from common import clusters, main, timed
 
 import bmlip

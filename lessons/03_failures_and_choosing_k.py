@@ -459,9 +459,9 @@ gains.round(1)
 
 # %% [markdown]
 # The score of the fitted points keeps rising, and the other three all peak at $K = 3$. They reject
-# two components by more than 25 nats, but four by much less: for the free energy the margin is only
-# 1.6. Too few components is a gross error and too many a mild one, so criteria often disagree on
-# that side.
+# two components by more than 20 nats, but four by much less: for the free energy the margin is
+# about 1, because a spare component can stay empty and then costs little. Too few components is a
+# gross error and too many a mild one, so criteria often disagree on that side.
 #
 # `bmlip.select_components` does any one of these in a line. It also lets us ask what a wrong shape
 # does to the count:
@@ -500,9 +500,9 @@ birds = {a: np.sort(eight_components(a).predict_proba(bills).sum(0))[::-1] for a
 pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each").round()
 
 # %% [markdown]
-# With a concentration of 0.1 or less, VB keeps three components and empties five, in a single fit.
-# At 1, small extra components survive. At 10, the prior insists that all eight are used, and the
-# species are carved up. So the number in use is an answer *given the prior*.
+# With a concentration of 1 or less, VB keeps three components and empties five, in a single fit. At
+# 10, the prior insists that all eight are used, and the species are carved up. So the number in use
+# is an answer *given the prior*.
 #
 # ### Question 3 (3 points)
 #

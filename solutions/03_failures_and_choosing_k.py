@@ -472,9 +472,9 @@ gains.round(1)
 
 # %% [markdown]
 # The score of the fitted points keeps rising, and the other three all peak at $K = 3$. They reject
-# two components by more than 25 nats, but four by much less: for the free energy the margin is only
-# 1.6. Too few components is a gross error and too many a mild one, so criteria often disagree on
-# that side.
+# two components by more than 20 nats, but four by much less: for the free energy the margin is
+# about 1, because a spare component can stay empty and then costs little. Too few components is a
+# gross error and too many a mild one, so criteria often disagree on that side.
 #
 # `bmlip.select_components` does any one of these in a line. It also lets us ask what a wrong shape
 # does to the count:
@@ -512,9 +512,9 @@ birds = {a: np.sort(eight_components(a).predict_proba(bills).sum(0))[::-1] for a
 pd.DataFrame(birds).T.rename_axis(index="concentration", columns="birds in each").round()
 
 # %% [markdown]
-# With a concentration of 0.1 or less, VB keeps three components and empties five, in a single fit.
-# At 1, small extra components survive. At 10, the prior insists that all eight are used, and the
-# species are carved up. So the number in use is an answer *given the prior*.
+# With a concentration of 1 or less, VB keeps three components and empties five, in a single fit. At
+# 10, the prior insists that all eight are used, and the species are carved up. So the number in use
+# is an answer *given the prior*.
 #
 # ### Question 3 (3 points)
 #
@@ -561,7 +561,7 @@ assert len(X) == 342 and len(X) - matches.max(axis=1).sum() == 5
 assert chosen == {"full": 3, "tied": 4, "diag": 4, "spherical": 8}
 assert (ends > ends.max() - 0.5).sum() == 17
 assert (gains.drop(columns="fitted points").idxmax() == 3).all()
-assert gains.loc[2].max() < -25 and round(gains.loc[4, "-free energy"], 1) == -1.6
+assert gains.loc[2].max() < -20 and round(gains.loc[4, "-free energy"]) == -1
 in_use = [(held > 0.5).sum() for held in birds.values()]
-assert in_use[0] == in_use[1] == 3 < in_use[2] < in_use[3] == 8
+assert in_use == [3, 3, 3, 8]
 assert weights[2] < 0.1 and covariances.min() > 0.3, weights

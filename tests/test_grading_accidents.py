@@ -119,6 +119,8 @@ ACCIDENTS = {
     "dead_cell": (with_cell(solved(), DIE), 17, "ended its process"),
     "dead_answer": (with_m_step("import ctypes; ctypes.string_at(0)"), 14, "ended its process"),
     "quiet_death": (with_m_step("import os; os._exit(0)"), 14, "ended its process"),
+    "shadowed": (with_cell(solved(), "m_step = 3", before="def run_em"), 17, "passed"),
+    "shadowed_at_once": (after_m_step("m_step = len(X)"), 17, "passed"),
     "deleted_checks": (without(solved(), "bmlip.check"), 17, "passed"),
     "deleted_imports": (without(solved(), "import bmlip"), 17, "passed"),
     "duplicated": (duplicated(), 17, "passed"),

@@ -406,10 +406,6 @@ LIKELIHOOD_BY_K = Exercise(
             "It scores the starts themselves. Score the last entry of each history.",
             lambda X, starts, max_iter: likelihood_by_k(X, starts, 0),
         ),
-        Mistake(
-            "It does not hand `max_iter` on to run_em.",
-            lambda X, starts, max_iter: likelihood_by_k(X, starts),
-        ),
     ],
 )
 

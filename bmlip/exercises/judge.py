@@ -152,8 +152,12 @@ def judge(exercise: Exercise, outcomes: Sequence[Outcome], purpose: str) -> Verd
 def _context(exercise: Exercise, case: Sequence[Any], outside: Sequence[str]) -> str:
     """What helps to debug a fault that has no name."""
     names = exercise.solution.__code__.co_varnames[exercise.is_plot :]
-    shapes = [f"{n} {a.shape}" for n, a in zip(names, case, strict=False) if hasattr(a, "shape")]
-    text = f"\nIt was called with shapes: {', '.join(shapes)}." if shapes else ""
+    given = [
+        f"{name} of shape {np.shape(value)}" if np.ndim(value) else f"{name}={value:.4g}"
+        for name, value in zip(names, case, strict=False)
+        if isinstance(value, np.ndarray | int | float)
+    ]
+    text = f"\nIt was called with {', '.join(given)}." if given else ""
     if outside:
         text += f"\nIt reads the notebook's own {', '.join(outside)}: use only its arguments."
     return text

@@ -432,10 +432,6 @@ FREE_ENERGY_BY_K = Exercise(
             lambda X, ks, max_iter: [f.free_energy for f in _fits(X, ks, max_iter, "conjugate")],
         ),
         Mistake(
-            "It does not hand `max_iter` on to fit_vb.",
-            lambda X, ks, max_iter: free_energy_by_k(X, ks),
-        ),
-        Mistake(
             "It returns the values in order of K. Keep the order of `ks`.",
             lambda X, ks, max_iter: free_energy_by_k(X, sorted(ks), max_iter),
         ),

@@ -33,7 +33,9 @@ def read_cells(content: bytes, name: str) -> list[Cell]:
         raise ValueError(f"it is not a readable notebook ({str(error):.100})") from None
     if len(texts) > MAX_CELLS or sum(len(text) for _, text in texts) > MAX_SOURCE:
         raise ValueError(f"it is over the limit of {MAX_CELLS} cells or {MAX_SOURCE:,} characters")
-    return [Cell(kind == "code", text.replace("\r\n", "\n").strip("\n")) for kind, text in texts]
+    # Editors add and remove white space at the ends of lines.
+    tidy = [(kind, "\n".join(line.rstrip() for line in text.split("\n"))) for kind, text in texts]
+    return [Cell(kind == "code", text.strip("\n")) for kind, text in tidy]
 
 
 @cache
@@ -45,7 +47,7 @@ def handed_out(lesson: Lesson) -> list[Cell]:
 
 def defining(cells: list[Cell], name: str) -> list[int]:
     """The positions of the cells that define a function."""
-    pattern = re.compile(rf"^[ \t]*(def +{name}\b|{name} *=)", re.MULTILINE)
+    pattern = re.compile(rf"^[ \t]*(def +{name}\b|{name} *= *lambda)", re.MULTILINE)
     return [i for i, cell in enumerate(cells) if cell.is_code and pattern.search(cell.source)]
 
 

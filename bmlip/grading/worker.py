@@ -89,6 +89,15 @@ def _run_cell(step: Step, shell: Shell) -> dict[str, Any]:
     return {"error": f"{type(error).__name__}: {error}"[:300]} if error else {}
 
 
+def _remember_answers(step: Step, answers: dict[str, Any]) -> None:
+    """Keep each answer's last function, which a line like `bic = bic(...)` would hide."""
+    for name in EXERCISES.keys() & SHELL.user_ns.keys():
+        if not callable(SHELL.user_ns[name]) and f"def {name}(" in step.source:
+            SHELL.run_definitions(step.source)
+        if callable(SHELL.user_ns.get(name)):
+            answers[name] = SHELL.user_ns[name]
+
+
 def _isolate(job: Job) -> None:
     """Cut this process off from the grader's terminal, files and lifetime."""
     os.chdir(job.scratch)
@@ -118,6 +127,7 @@ def work(job: Job) -> None:
     sys.stdin = io.StringIO()
     sys.stdout = sys.stderr = sink = Sink(job.limits.output)  # type: ignore[assignment]
     namespace = SHELL.user_ns
+    answers: dict[str, Any] = {}
     # What only talks to the student has nothing to say here, and `use` lends nothing.
     for name in ("check", "hint", "progress", "require", "explore"):
         setattr(bmlip, name, lambda *arguments, **keywords: None)
@@ -127,7 +137,12 @@ def work(job: Job) -> None:
         print("{}", file=events, flush=True)
         for step in job.steps:
             sink.written = 0
-            report = _try_answer(step, namespace) if step.exercise else _run_cell(step, SHELL)
+            if step.exercise:
+                namespace.update(answers)
+                report = _try_answer(step, namespace)
+            else:
+                report = _run_cell(step, SHELL)
+                _remember_answers(step, answers)
             print(json.dumps(report), file=events, flush=True)
     os._exit(0)  # without waiting for threads or exit handlers that the student left
 

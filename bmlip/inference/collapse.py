@@ -96,9 +96,12 @@ class Limits:
         data = self.data
         opening = f"Found no sound fit with K = {self.n_components}: "
         if outliers := far_outliers(data, 2 * data.dim + 1, beyond=2):
-            return NoSoundFit(opening + outliers)
+            return NoSoundFit(f"{opening}{outliers} If it is real, use fit_vb.")
         if not data.is_diagonal and data.n > data.dim:
-            data.refuse_collinear(1e-6)
+            try:
+                data.refuse_collinear(1e-6)
+            except ValueError as collinear:
+                return NoSoundFit(f"{opening}{collinear}")
         ties = self._commonest[1]
         if ties.max() >= max(4 / data.n, 0.05):
             return NoSoundFit(
@@ -150,7 +153,7 @@ def refuse_lost_digits(data: Data) -> None:
 
 def far_outliers(data: Data, few: int, beyond: float) -> str:
     """A sentence on up to `few` rows that lie `beyond` times the range of the others from them."""
-    few = min(few, data.n // 5)
+    few = min(few, data.n // 10)
     # Only a column with a point many deviations out can have any, and most have none.
     extremes = np.maximum(data.points.columns.max(axis=1), -data.points.columns.min(axis=1))
     for d in np.flatnonzero(extremes**2 > min(data.n / (4 * few + 1), 30)):

@@ -20,10 +20,10 @@ class Data:
         self.table = as_table(X)
         values = self.table.values
         self.n, self.dim = values.shape
-        if self.dim > MAX_DIM or (self.dim > 10 * self.n and self.dim > 20):
+        if self.dim > MAX_DIM or self.dim > max(4 * self.n, 10):
             raise ValueError(
                 f"X has {self.n} rows and {self.dim} columns. Points are rows: if the table is "
-                f"transposed, pass X.T. The limit is {MAX_DIM} columns, and ten for each row."
+                f"transposed, pass X.T. The limit is {MAX_DIM} columns, and four for each row."
             )
         columns = np.empty((self.dim, self.n))
         # Measuring from the first row removes a large offset exactly.
@@ -119,4 +119,7 @@ class Data:
     def steps(self) -> Array:
         """The smallest gap between values of each column: 1 if it is rounded to whole numbers."""
         gaps = np.diff(np.sort(self.evenly(2000), axis=1), axis=1)
-        return np.min(gaps, axis=1, where=gaps > 16 * self.resolution[:, None], initial=1.0)
+        jitter = (
+            16 * np.finfo(float).eps * (1 + np.abs(self.centre) / self.scale)
+        )  # as in 0.1 + 0.2
+        return np.min(gaps, axis=1, where=gaps > jitter[:, None], initial=1.0)

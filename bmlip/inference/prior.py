@@ -148,7 +148,8 @@ def default_prior(data: Data) -> Prior:
 
     It adds to each component the scatter of one imagined point, well inside the data's local width
     (an eighth of it in one dimension, nearly half in many). A prior as wide as the whole data
-    would swamp clusters that are narrow or far apart.
+    would swamp clusters that are narrow or far apart. The small concentration lets components that
+    are not needed stay empty.
     """
     if data.n < 2:
         raise ValueError("One point has no spread on which to base a prior. Pass a Prior.")
@@ -162,7 +163,7 @@ def default_prior(data: Data) -> Prior:
     scale = invert(root @ root.T / 4 ** (1 + 2 / data.dim) + np.diag(data.steps**2))[0]
     # The means may lie anywhere in the data, however many widths away that is.
     mean_precision = 1 / trace_of_product(scale, data.covariance)
-    return Prior(data.centre, mean_precision, scale / outer(data.scale), data.dim + 2, 1)
+    return Prior(data.centre, mean_precision, scale / outer(data.scale), data.dim + 2, 0.1)
 
 
 def chosen_prior(prior: Prior | None, data: Data) -> Prior:

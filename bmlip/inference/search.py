@@ -55,32 +55,35 @@ class Search:
         self.method, self.options, self.suggestion = method, options, suggestion
         self.rng = np.random.default_rng(options.rng)
         self.size = max(2000, 10 * options.n_components * (method.data.dim + 1))
+        # Components that can each slant their own way have many more optima.
+        self.slanting = method.limits.covariance_type == "full" and method.data.dim > 1
         n = method.data.n
         self.points = method.data.subsample(self.size if n > 2 * self.size else n)
 
     def usual_starts(self) -> int:
         n_components, points = self.options.n_components, self.points
         affordable = int(WORK / (points.n * n_components * (points.features.size + 50)))
-        # Without slanting components there are fewer optima.
-        slanting = points.dim > 1 and not points.features.is_diagonal
-        most = min(N_STARTS, 12 * n_components * (1 + slanting))
+        most = min(N_STARTS, n_components * (24 if self.slanting else 14))
         return int(np.clip(affordable, FEWEST_STARTS, most))
 
     def _race(self, points: Points, guesses: Statistics, to_beat: float = -np.inf) -> Race:
-        tol = self.options.tol if points.weights is None else max(self.options.tol, 1e-6)
+        # On a subsample, gains well under its own noise are not worth waiting for.
+        tol = self.options.tol if points.weights is None else max(self.options.tol, 0.02 / points.n)
         starts = self.method.update(guesses)
         return Race(self.method, points, starts, self.options.max_iter, tol).run(True, to_beat)
 
     def _rearrange(self, best: Race, n_starts: int) -> Race:
-        """Try variations on the best fit, for as long as they improve on it."""
-        vary_count = self.method.empties_components
-        for _ in range(self.options.n_components - (1 if vary_count else 3)):
+        """Try variations on the best fit until they stop helping; longer for more components."""
+        n_components, vary_count = self.options.n_components, self.method.empties_components
+        tries_left = 1 + n_components // 10
+        for _ in range(n_components - (1 if vary_count else 2 if self.slanting else 3)):
             leader = take(best.state, best.ranking()[0])
             variations = rearranged(leader.statistics, n_starts, self.rng, vary_count)
             rivals = self._race(self.points, variations, to_beat=float(leader.objective))
-            if not (rivals.state.objective[rivals.alive] > leader.objective + MARGIN).any():
+            if (rivals.state.objective[rivals.alive] > leader.objective + MARGIN).any():
+                best = rivals
+            elif not (tries_left := tries_left - 1):
                 break
-            best = rivals
         return best
 
     def _grow(self, race: Race, size: int) -> Race | None:

@@ -19,6 +19,12 @@ def nearest(scores: Array, rows: slice) -> Array:
     return top[..., 0, :]
 
 
+def _whitening(covariance: Array) -> Array:
+    """The matrix that turns this covariance into the identity."""
+    variances, axes = np.linalg.eigh(covariance)
+    return axes.T / np.sqrt(variances.clip(1e-12 * variances.max()))[:, None]
+
+
 def distances_to(z: Array, indices: Array) -> Array:
     """Squared distances (..., N) from some of the points z (D, N) to all of them."""
     norms = np.einsum("dn,dn->n", z, z)
@@ -52,8 +58,7 @@ def first_guesses(
     `vary_count`, some starts leave components empty.
     """
     z, shape, turn = points.columns, (n_starts, n_components), np.arange(n_starts)
-    variances, axes = np.linalg.eigh(z @ z.T / points.n)
-    whitening = axes.T / np.sqrt(variances.clip(1e-12))[:, None]
+    whitening = _whitening(z @ z.T / points.n)
     identity = np.eye(points.dim)
     roots = np.stack([identity, identity if points.features.is_diagonal else whitening])
     kind, metric = turn // 2 % 4, turn % 2
@@ -98,32 +103,37 @@ def rearranged(
     """
     n_components, runs = len(best.counts), np.arange(n_starts)
     counts = best.counts + 1e-9
-    average = best.scatters.sum(0) / counts.sum()
+    average = best.scatters.sum(0) / counts.sum() + 1e-30 * np.eye(best.means.shape[1])
     covariances = (best.scatters + 1e-3 * average) / (counts + 1e-3)[:, None, None]
-    fit = gaussian(counts / counts.sum(), best.means, covariances)
+    fit = gaussian(counts / counts.sum(), best.means, (covariances + average) / 2)
     # How well each component explains the centres of the others, beside how well they do.
     overlap = fit.scores(best.means.T) - fit.offsets
     overlap[:, counts < 0.5] = 0  # an empty component is the first to be freed
     np.fill_diagonal(overlap, -np.inf)
 
     def favouring(merit: Array) -> Array:
-        """Random components, those of high merit more often."""
-        chances = 1 / np.arange(1, n_components + 1)
-        return rng.choice(np.argsort(-merit), size=n_starts, p=chances / chances.sum())
+        """Random components, those of high merit more often, and first of all the best."""
+        chances = np.arange(1, n_components + 1) ** -1.5
+        ranks = rng.choice(n_components, size=n_starts, p=chances / chances.sum())
+        return np.argsort(-merit)[ranks * (runs > 0)]
 
     freed = favouring(overlap.max(axis=0))
     host = overlap.argmax(axis=0)[freed]
-    split = favouring(np.log(counts) * 2 - fit.offsets)
+    # A component that lies on two clusters is long, beside the average one.
+    whitening = _whitening(average)
+    lengths, axes = np.linalg.eigh(whitening @ covariances @ whitening.T)
+    split = favouring(lengths[:, -1] * counts)
     split = np.where(split == freed, host, split)
     new = each(lambda array: np.repeat(array[None], n_starts, axis=0), best)
     put(new, (runs, host), pool(take(best, host), take(best, freed)))
 
     whole = take(new, (runs, split))
     covariance = whole.scatters / (whole.counts[:, None, None] + 1e-9)
-    direction = np.einsum("sij,sj->si", covariance, rng.normal(size=whole.means.shape))
+    direction = axes[split, :, -1] + rng.normal(size=whole.means.shape) * (runs % 2)[:, None]
+    direction = direction @ whitening
     step = np.einsum("sij,sj->si", covariance, direction)
     step *= 0.8 / np.sqrt(np.vecdot(step, direction) + 1e-300)[:, None]
-    share = np.where(vary_count & (runs % 3 == 0), 0, 0.5)  # that the freed component gets
+    share = np.where(vary_count & (runs % 3 == 1), 0, 0.5)  # that the freed component gets
     step *= 2 * share[:, None]
     scatter = whole.scatters - whole.counts[:, None, None] * outer(step)
     for component, part, shift in [(split, 1 - share, step), (freed, share, -step)]:

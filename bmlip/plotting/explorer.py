@@ -31,7 +31,9 @@ class Film:
         if len(self.view.pair) == 1:  # a collapsing component may run off the top
             left.set_ylim(0, min(left.get_ylim()[1], 3 * max(b.get_height() for b in left.patches)))
         self.view.key(last, is_moving=True)
-        plot_objective(fit, right, log=len(self.history) > 60 and hasattr(fit, "converged"))
+        self.objective = plot_objective(
+            fit, right, log=len(self.history) > 60 and hasattr(fit, "converged")
+        )
         (self.marker,) = right.plot([], [], "o", color="#D55E00", markersize=9)
         self.moving = [*self.view.moving, self.marker]
         for artist in self.moving:
@@ -47,7 +49,7 @@ class Film:
         """Iteration i as a JPEG and a caption."""
         step, value = self.history[i], self.history.objectives[i]
         weights = self.view.show(step).weights
-        self.marker.set_data([i], [value])
+        self.marker.set_data([i], [np.clip(value, *self.objective.get_ylim())])
         self.canvas.restore_region(self.background)
         for artist in self.moving:
             self.canvas.figure.draw_artist(artist)
@@ -93,7 +95,7 @@ class Explorer(widgets.VBox):
         self.image.layout.visibility = "visible" if film else "hidden"
         self.caption.value = ""
         if film:
-            self.iteration.description = film.marker.axes.get_xlabel()  # type: ignore[union-attr]
+            self.iteration.description = film.objective.get_xlabel()
             self.iteration.max = len(film.history) - 1
             self.iteration.value = self.iteration.max if self.controls else 0
             self._film = film  # type: ignore[assignment]

@@ -50,7 +50,7 @@ def plot_objective(fit: Any, ax: Axes | None = None, log: bool = False) -> Axes:
     values = fit.history.objectives
     ax.plot(values, color="black", marker="." if len(values) < 60 else "", linewidth=1.2)
     later = np.ptp(values[1:]) if len(values) > 3 else 0
-    if 0 < 4 * later < np.ptp(values):  # the start would flatten everything after it
+    if 1 < 4 * later < np.ptp(values):  # the start would flatten everything after it
         ax.set_ylim(values[1:].min() - 0.1 * later, values[1:].max() + 0.1 * later)
         ax.set_title(f"starts off the scale, at {values[0]:.1f}", loc="left", fontsize="small")
     ax.ticklabel_format(axis="y", useOffset=False)
