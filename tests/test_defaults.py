@@ -88,7 +88,7 @@ def test_converges_on_heavily_overlapping_clusters():
 @every_fit
 def test_an_unfinished_fit_says_so(fit):
     with pytest.warns(bmlip.FitWarning, match="not converged") as caught:
-        result = fit(blobs(apart=1.5), 3, max_iter=2)
+        result = fit(blobs(n=900, apart=2.5), 3, max_iter=2)
     assert not result.converged and len(result.history) == 3 and caught[0].filename == __file__
 
 

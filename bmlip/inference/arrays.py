@@ -29,6 +29,11 @@ def trace_of_product(a: Array, b: Array) -> Array:
     return np.einsum("...ij,...ij->...", a, b)
 
 
+def product(a: Array, b: Array) -> Array:
+    """The matrix product a @ b. For very few rows, BLAS is faster one row at a time."""
+    return a @ b if len(a) > 4 else (a[:, None, :] @ b)[:, 0]
+
+
 def invert(matrices: Array, is_diagonal: bool = False) -> tuple[Array, Array]:
     """The inverse and the log-determinant of each symmetric matrix.
 

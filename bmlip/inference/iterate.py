@@ -123,9 +123,8 @@ class Race:
             self.patience *= 4  # a long-standing leader has collapsed, and the next one may too
         self.leading, leader = int(standing.argmax()), standing.max(initial=to_beat)
         outlook = self.state.objective + self.patience * np.abs(self.pace)
-        return (self.state.objective == leader) | (
-            outlook > leader + MARGIN * PATIENCE / self.patience
-        )
+        margin = MARGIN * PATIENCE / self.patience
+        return (self.state.objective == leader) | (outlook > leader + margin)
 
     def run(self, searching: bool, to_beat: float = -np.inf) -> "Race":
         """Iterate to the end. A search also leaps, drops collapsed starts and rests slow ones."""

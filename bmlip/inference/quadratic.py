@@ -49,6 +49,7 @@ class Features:
     def __init__(self, dim: int, is_diagonal: bool) -> None:
         self.dim, self.is_diagonal = dim, is_diagonal
         self.i, self.j = np.diag_indices(dim) if is_diagonal else np.triu_indices(dim)
+        self.upper, self.lower = self.i * dim + self.j, self.j * dim + self.i  # in a flat matrix
         self.size = 1 + dim + len(self.i)
         self.factors = np.where(self.i == self.j, -0.5, -1.0)
 
@@ -74,17 +75,17 @@ class Features:
         offsets, means, precisions = quadratic
         linear = np.einsum("...ij,...j->...i", precisions, means)
         constant = offsets - 0.5 * np.vecdot(linear, means)
-        square = precisions[..., self.i, self.j] * self.factors
+        square = precisions.reshape(*offsets.shape, -1).take(self.upper, -1) * self.factors
         return np.concatenate([constant[..., None], linear, square], -1).reshape(-1, self.size)
 
     def statistics(self, sums: Array) -> Statistics:
         """Statistics from the weighted sums of features, (S, K, F)."""
         counts, totals = sums[..., 0], sums[..., 1 : 1 + self.dim]
         means = totals / (counts[..., None] + TINY)
-        centred = sums[..., 1 + self.dim :] - totals[..., self.i] * means[..., self.j]
-        scatters = np.zeros((*means.shape, self.dim))
-        scatters[..., self.i, self.j] = scatters[..., self.j, self.i] = centred
-        return Statistics(counts, means, scatters)
+        centred = sums[..., 1 + self.dim :] - totals.take(self.i, -1) * means.take(self.j, -1)
+        scatters = np.zeros((*counts.shape, self.dim**2))
+        scatters[..., self.upper] = scatters[..., self.lower] = centred
+        return Statistics(counts, means, scatters.reshape(*means.shape, self.dim))
 
 
 features = cache(Features)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, diagonal, put, take
+from .arrays import Array, diagonal, product, put, take
 from .blocks import over_blocks
 from .quadratic import MAX_CANCELLATION, Quadratic, features
 from .statistics import Statistics, pool, summarise
@@ -69,9 +69,9 @@ class Points:
 
         def work(rows: slice) -> tuple[Array, Array]:
             phi = self.features(self.columns[:, rows]) if kept is None else kept[:, rows]
-            scores = coefficients @ phi
+            scores = product(coefficients, phi)
             totals = self._assign(scores.reshape(*shape, -1), rows, assign)
-            return scores @ phi.T, totals
+            return product(scores, phi.T), totals
 
         sums, totals = over_blocks(
             work, self.n, sum(coefficients.shape), lambda a, b: (a[0] + b[0], a[1] + b[1])
@@ -101,7 +101,7 @@ def evaluate(X: Array, quadratic: Quadratic, finish: Callable[[Array], Array], o
 
     def work(rows: slice) -> None:
         if expand:
-            scores = coefficients @ phi(np.subtract(X[rows].T, origin[:, None], order="C"))
+            scores = product(coefficients, phi(np.subtract(X[rows].T, origin[:, None], order="C")))
         else:
             scores = quadratic.scores(np.ascontiguousarray(X[rows].T))
         out[rows] = finish(scores)
