@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
+import atexit
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,12 +75,10 @@ def grade(
     from .grading.job import Limits
     from .grading.processes import stop_helpers
 
+    atexit.register(stop_helpers)
     with _plain_errors():
-        try:
-            limits = Limits(seconds, memory, output, confined=not unconfined)
-            typer.echo(grade_class(submissions, out, limits, jobs))
-        finally:
-            stop_helpers()
+        limits = Limits(seconds, memory, output, confined=not unconfined)
+        typer.echo(grade_class(submissions, out, limits, jobs))
 
 
 @export.command()

@@ -159,8 +159,7 @@ def side_by_side(tasks: Iterable[Task[Result]], n_at_once: int) -> Generator[Res
 
 def stop_helpers() -> None:
     """End the warm parent now, which would otherwise linger for a moment after the command."""
-    helpers = psutil.Process().children(recursive=True)
-    for helper in helpers:
-        with suppress(psutil.NoSuchProcess):
-            helper.kill()
-    psutil.wait_procs(helpers, timeout=5)
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "from multiprocessing." in " ".join(child.cmdline()):
+                child.kill()
