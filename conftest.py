@@ -10,3 +10,8 @@ os.environ["BMLIP_DATA"] = str(flakes_folder().resolve())
 # The notebooks are run from their .ipynb twins, and scripts are no tests.
 collect_ignore_glob = ["solutions/*.py", "lessons/*.py", "benchmarks", "docs", "datasets"]
 collect_ignore = ["bmlip/grading/worker.py"]  # importing it for doctests would start a shell
+
+
+def pytest_configure(config):
+    # Not in pyproject.toml, where naming it would import an installed bmlip before this checkout's.
+    config.addinivalue_line("filterwarnings", "error::bmlip.FitWarning")

@@ -11,7 +11,7 @@ jobs:
     timeout-minutes: 45
     strategy:
       matrix:
-        python: ["3.11", "3.14"]
+        python: ["3.11", "3.15"]
     # Debian, for its Chromium; Ubuntu ships that only as a snap.
     container:
       image: python:${{ matrix.python }}-bookworm
