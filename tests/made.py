@@ -2,13 +2,18 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
 
 from bmlip.grading.confinement import why_unavailable
+
+# nbgrader runs alembic by name, and the README's command does not activate the environment.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 
 FLAGS = ["--unconfined"] if why_unavailable() else []
 ROOT = Path(__file__).parent.parent

@@ -155,7 +155,7 @@ def out(tmp_path_factory):
     # A student's module in the instructor's current folder must never be imported.
     save(folder / "in", {"numpy.py": "raise SystemExit(9)"})
     command = [
-        os.path.join(os.path.dirname(sys.executable), "bmlip"),
+        "bmlip",
         "grade",
         ".",
         "--out",
