@@ -4,9 +4,8 @@ from contextlib import ExitStack, closing
 from itertools import groupby
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..inference.blocks import count_cores
+from ..inference.iterate import Progress
 from . import confinement
 from .download import list_files
 from .gradebook import Row, write_grades
@@ -93,7 +92,7 @@ def grade_class(source: Path, out: Path, limits: Limits, n_jobs: int | None = No
         tasks = (mark(submission, limits, readable) for submission in submissions)
         results = stack.enter_context(closing(side_by_side(tasks, n_jobs or count_cores())))
         current = set()
-        for result in tqdm(results, "Grading", len(submissions), unit=" notebooks"):
+        for result in Progress(results, "Grading", len(submissions), unit=" notebooks"):
             _note_changed_answers(result, store.get(result.student, result.lesson), sheet)
             store.put(result)
             current.add((result.student, result.lesson))

@@ -5,14 +5,13 @@ from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm import tqdm
 
 from .arrays import Array, Seed, frozen, invert, outer, take
 from .blocks import arithmetic
 from .data import Data
 from .distributions import draw_covariance_roots
 from .em import Parameters
-from .iterate import QUIET_SECONDS
+from .iterate import QUIET_SECONDS, Progress
 from .mixture import Mixture
 from .prior import Belief, Prior, chosen_prior
 from .quadratic import Quadratic, gaussian
@@ -157,7 +156,7 @@ def sample_gibbs(
         belief = take(belief, np.argsort(belief.means[:, 0]))
 
     draws, log_likelihoods = [], []
-    for _ in tqdm(range(burn_in + n_samples), "Sampling", delay=QUIET_SECONDS, leave=False):
+    for _ in Progress(range(burn_in + n_samples), "Sampling", delay=QUIET_SECONDS, leave=False):
         draws.append(draw_parameters(belief, rng))
         quadratic: Quadratic = take(gaussian(*draws[-1]), None)
         assign = partial(at_random, rng.random((data.n,)))

@@ -1,5 +1,6 @@
 """The one loop. It owns stopping, history and progress, for many starts side by side."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -17,6 +18,12 @@ ROUND = 3  # iterations between comparisons of the starts
 PATIENCE = 60  # a start rests if this many iterations at its pace would not catch the leader
 MARGIN = 0.02  # nats; a smaller lead is not worth chasing
 QUIET_SECONDS = 2  # a fit shorter than this shows no progress bar
+
+
+class Progress(tqdm):
+    """A progress bar without the helper process and thread that tqdm would start for it."""
+
+    _lock, monitor_interval = threading.RLock(), 0
 
 
 class Method(Protocol):
@@ -128,7 +135,7 @@ class Race:
 
     def run(self, searching: bool, to_beat: float = -np.inf) -> "Race":
         """Iterate to the end. A search also leaps, drops collapsed starts and rests slow ones."""
-        with tqdm(desc="Fitting", unit=" iterations", delay=QUIET_SECONDS, leave=False) as bar:
+        with Progress(desc="Fitting", unit=" iterations", delay=QUIET_SECONDS, leave=False) as bar:
             while True:
                 active = self.alive & (self.gain >= self.enough) & (self.iterations < self.max_iter)
                 runs = np.flatnonzero(active & self._contenders(to_beat) if searching else active)
